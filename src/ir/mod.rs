@@ -1,0 +1,15 @@
+//! The typed, resolved spec. It knows nothing of syntax but spans.
+//!
+//! Every piece of code, from a guard to a scenario, is a [`Function`]; declarations point at them.
+
+mod code;
+mod scenario;
+mod spec;
+mod types;
+
+pub use code::*;
+pub use scenario::*;
+pub use spec::*;
+pub use types::*;
+
+pub use crate::value::{ActorId, CaseId};

@@ -1,0 +1,86 @@
+//! Scenarios and expectations.
+
+use super::{FunctionId, PropertyId, TimerId};
+use crate::ids::id;
+use crate::source::Span;
+use crate::value::{ActorId, CaseId};
+
+id!(DirectiveId => Directive);
+
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub title: String,
+    /// Which initial world it starts from, counting from 1.
+    pub outcome: u32,
+    pub body: FunctionId,
+    pub doc: Option<String>,
+    pub span: Span,
+}
+
+/// A scenario's statement that takes steps.
+///
+/// Its operands are, in order: the instance (but for `settle`); the inputs, if given; the sender,
+/// if `from` is set; and the rest, which are the scenario's locals that `condition` uses.
+#[derive(Clone, Debug)]
+pub struct Directive {
+    pub kind: DirectiveKind,
+    /// How many inputs are given; `None` leaves them open.
+    pub inputs: Option<usize>,
+    pub from: bool,
+    /// A `where` takes `msg`, `sender` and those locals; an `until` takes just the locals.
+    pub condition: Option<FunctionId>,
+    /// Counting from 1.
+    pub outcome: u32,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum DirectiveKind {
+    /// By name, since the instance may belong to any actor of a union.
+    Do(String),
+    Deliver(CaseId),
+    Lose(CaseId),
+    Duplicate(CaseId),
+    Crash,
+    Stop,
+    Restart,
+    Fire(ActorId, TimerId),
+    Settle,
+}
+
+/// A variant, and values for parameters and budgets, as a user writes them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    pub variant: Option<String>,
+    /// Names, each with an Int, `true`, `false` or the name of a case.
+    pub values: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Expectation {
+    pub settings: Settings,
+    pub claims: Vec<Claim>,
+    /// Its head, up to the brace.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub kind: ClaimKind,
+    /// The number after `states` or `in`, and where it is written.
+    pub number: Option<(u64, Span)>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClaimKind {
+    Holds,
+    Breaks(PropertyId),
+    Reaches(PropertyId),
+    Untested(PropertyId),
+    Incomplete(PropertyId),
+    Stuck,
+    Error,
+    States,
+    Scenarios,
+}

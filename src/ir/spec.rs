@@ -1,0 +1,269 @@
+//! A spec's declarations.
+
+use super::{Case, Data, Directive, Expectation, Function, FunctionId, Scenario, Type};
+use crate::ids::{id, indexes};
+use crate::source::Span;
+use crate::value::{ActorId, CaseId};
+
+id!(ConstId => Constant);
+id!(SharedId => Variable);
+id!(BudgetId => Budget);
+id!(ZoneId => Zone);
+id!(PropertyId => Property);
+id!(
+    /// A variable, within its actor.
+    VarId => Variable
+);
+id!(
+    /// A timer, within its actor.
+    TimerId => Timer
+);
+id!(
+    /// A declared step, within its actor.
+    StepId => Step
+);
+indexes!(ActorId => Actor);
+
+/// A spec with everything that it imports. Each list is in declaration order.
+#[derive(Clone, Debug)]
+pub struct Spec {
+    pub title: String,
+    pub doc: Option<String>,
+    /// The cases of the enum that `variant` belongs to. Empty without `variants`.
+    pub variants: Vec<CaseId>,
+    pub data: Vec<Data>,
+    pub cases: Vec<Case>,
+    /// The record `(from, to, msg)` that `inFlight` gives, generic in those three types.
+    pub envelope: CaseId,
+    pub functions: Vec<Function>,
+    /// None depends on itself, but one may depend on a later one, or on an actor's count.
+    pub constants: Vec<Constant>,
+    pub budgets: Vec<Budget>,
+    pub shared: Vec<Variable>,
+    pub init: Option<FunctionId>,
+    pub actors: Vec<Actor>,
+    pub zones: Vec<Zone>,
+    pub links: Vec<Link>,
+    pub properties: Vec<Property>,
+    pub finals: Vec<FunctionId>,
+    pub bounds: Vec<FunctionId>,
+    pub scenarios: Vec<Scenario>,
+    pub directives: Vec<Directive>,
+    pub expectations: Vec<Expectation>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Constant {
+    pub name: String,
+    pub kind: ConstantKind,
+    pub ty: Type,
+    /// For a `param` or `variant`, the default.
+    pub value: FunctionId,
+    pub doc: Option<String>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConstantKind {
+    Const,
+    Param,
+    Variant,
+}
+
+#[derive(Clone, Debug)]
+pub struct Budget {
+    pub name: String,
+    pub amount: FunctionId,
+    pub doc: Option<String>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub ty: Type,
+    /// Reads constants and, in an actor, `self` and `others`.
+    pub initial: FunctionId,
+    pub durable: bool,
+    pub ghost: bool,
+    pub doc: Option<String>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Actor {
+    pub name: String,
+    /// The `[n]`, if it has one.
+    pub count: Option<FunctionId>,
+    /// The word `symmetric`, if it is claimed.
+    pub symmetric: Option<Span>,
+    pub variables: Vec<Variable>,
+    pub timers: Vec<Timer>,
+    pub init: Option<FunctionId>,
+    pub steps: Vec<Step>,
+    pub look: Look,
+    pub doc: Option<String>,
+    pub span: Span,
+}
+
+/// How an actor is shown.
+#[derive(Clone, Debug, Default)]
+pub struct Look {
+    pub zone: Option<ZoneId>,
+    pub icon: Option<String>,
+    pub names: Vec<String>,
+    pub order: Option<i64>,
+    pub status: Option<FunctionId>,
+    pub mood: Option<FunctionId>,
+    pub rows: Option<FunctionId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Timer {
+    pub name: String,
+    pub after: Option<String>,
+}
+
+/// A step's functions share their parameters: `msg` and `sender` if it is on a message (even where
+/// the spec cannot name `msg`), then the inputs. An input's function has just those before it.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// As declared; for `on M`, the message's name; otherwise the keyword, such as `crash`.
+    pub name: String,
+    pub kind: StepKind,
+    pub fairness: Fairness,
+    pub inputs: Vec<Input>,
+    pub guards: Vec<FunctionId>,
+    /// A constant, with no parameters.
+    pub at_most: Option<FunctionId>,
+    /// A budget that is listed twice is spent twice.
+    pub spends: Vec<BudgetId>,
+    pub body: Option<FunctionId>,
+    pub label: Option<String>,
+    pub doc: Option<String>,
+    /// Its head, such as `action acquire`.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum StepKind {
+    On(Handles),
+    Timer(TimerId),
+    Step,
+    Action,
+    Fault(Option<Handles>),
+    Lose(Vec<CaseId>),
+    Duplicate(Vec<CaseId>),
+    Crash { drops: Vec<CaseId> },
+    Stop { drops: Vec<CaseId> },
+    Restart,
+}
+
+#[derive(Clone, Debug)]
+pub struct Handles {
+    pub message: CaseId,
+    /// The actors that `from` names.
+    pub from: Option<Vec<ActorId>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Fairness {
+    Unfair,
+    Weak,
+    Strong,
+}
+
+/// An input of a step, or a `for` of a property.
+#[derive(Clone, Debug)]
+pub struct Input {
+    pub name: String,
+    pub ty: Type,
+    /// Gives the collection that it comes from.
+    pub from: FunctionId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Zone {
+    pub name: String,
+    pub layout: Option<String>,
+    pub column: Option<i64>,
+    pub plain: bool,
+    pub doc: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub from: Vec<ActorId>,
+    pub to: Vec<ActorId>,
+    /// Takes the sender and the receiver.
+    pub condition: FunctionId,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Property {
+    pub name: String,
+    pub kind: PropertyKind,
+    /// The parameters of `premise` and `claim`; each one's collection takes those before it.
+    pub bindings: Vec<Input>,
+    /// The left side of a `leadsTo`, or a copy of the left side of the outermost `implies` of an
+    /// `always` or `everyStep`. If it never holds, the property is untested.
+    pub premise: Option<FunctionId>,
+    /// The whole condition; for `leadsTo`, its right side.
+    pub claim: FunctionId,
+    pub doc: Option<String>,
+    /// Its name.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PropertyKind {
+    Always,
+    AtRest,
+    EveryStep,
+    Reachable,
+    LeadsTo,
+    Eventually,
+    InfinitelyOften,
+    EventuallyAlways,
+}
+
+impl PropertyKind {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Always => "always",
+            Self::AtRest => "atRest",
+            Self::EveryStep => "everyStep",
+            Self::Reachable => "reachable",
+            Self::LeadsTo => "leadsTo",
+            Self::Eventually => "eventually",
+            Self::InfinitelyOften => "infinitelyOften",
+            Self::EventuallyAlways => "eventuallyAlways",
+        }
+    }
+
+    pub fn is_safety(self) -> bool {
+        matches!(self, Self::Always | Self::AtRest | Self::EveryStep)
+    }
+
+    pub fn is_liveness(self) -> bool {
+        !self.is_safety() && self != Self::Reachable
+    }
+}
+
+impl StepKind {
+    /// The messages that it is a step on.
+    pub fn messages(&self) -> &[CaseId] {
+        match self {
+            Self::On(handles) | Self::Fault(Some(handles)) => {
+                std::slice::from_ref(&handles.message)
+            }
+            Self::Lose(messages) | Self::Duplicate(messages) => messages,
+            _ => &[],
+        }
+    }
+
+    pub fn is_fault(&self) -> bool {
+        !matches!(self, Self::On(_) | Self::Timer(_) | Self::Step | Self::Action | Self::Restart)
+    }
+}

@@ -1,0 +1,8 @@
+//! A spec language and model checker for distributed systems.
+
+pub mod diagnostic;
+mod ids;
+pub mod ir;
+pub mod source;
+pub mod value;
+pub mod vm;

@@ -1,0 +1,67 @@
+//! What running code needs from the world around it.
+
+use crate::ir::{BudgetId, DirectiveId, SharedId, TimerId, VarId};
+use crate::value::{CaseId, Instance, Value};
+
+/// A part of a world that code can read or change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum State {
+    Shared(SharedId),
+    Budget(BudgetId),
+    Var(Instance, VarId),
+    /// A Bool.
+    Timer(Instance, TimerId),
+    /// A Bool.
+    Up(Instance),
+}
+
+/// A point that a host can go back to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mark {
+    pub writes: u32,
+    pub sends: u32,
+    pub says: u32,
+}
+
+/// A scenario's statement could not be played. The host knows why.
+#[derive(Clone, Copy, Debug)]
+pub struct Halted;
+
+pub trait Host {
+    /// Gives the whole variable. With a `key`, the caller promises to look only at that element
+    /// or entry and at whether it exists, so the search knows that nothing else mattered.
+    fn read(&mut self, state: State, key: Option<&Value>) -> &Value;
+
+    /// Gives the whole variable to change. A `key` makes the same promise as for `read`.
+    fn write(&mut self, state: State, key: Option<&Value>) -> &mut Value;
+
+    /// `state.push(element)`. A host may take the element without reading the list, so that the
+    /// step does not depend on it; otherwise it hands the element back to be pushed with `write`.
+    fn append(&mut self, _state: State, element: Value) -> Option<Value> {
+        Some(element)
+    }
+
+    fn send(&mut self, from: Instance, to: Instance, message: Value);
+
+    fn quiet(&mut self) -> bool;
+
+    fn in_flight(&mut self, message: CaseId) -> Value;
+
+    /// Makes reads see the world before the step, or after it. Returns the former setting.
+    fn look_back(&mut self, past: bool) -> bool;
+
+    fn mark(&mut self) -> Mark;
+
+    /// Undoes what was written, sent and said since `mark`. One mark can be used many times.
+    fn rewind(&mut self, mark: Mark);
+
+    /// If not, `say` and the text of a failed `assert` are not evaluated.
+    fn listening(&self) -> bool;
+
+    fn say(&mut self, text: String);
+
+    /// Only a scenario's host is asked to play.
+    fn play(&mut self, _directive: DirectiveId, _operands: &[Value]) -> Result<(), Halted> {
+        Err(Halted)
+    }
+}
