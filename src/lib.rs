@@ -4,5 +4,6 @@ pub mod diagnostic;
 mod ids;
 pub mod ir;
 pub mod source;
+pub mod syntax;
 pub mod value;
 pub mod vm;

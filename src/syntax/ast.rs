@@ -1,0 +1,599 @@
+//! The tree of one file, as it was written.
+//!
+//! Comments are not in it: they are among the tokens. What a syntax error spoiled is an `Error`
+//! node, or is marked `broken`. Its error is already reported, so later passes keep quiet about it.
+
+use crate::source::Span;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct File {
+    pub items: Vec<Item>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name {
+    /// Empty where the name is missing, as in a half-typed `msg.`; the span is then empty too.
+    pub text: String,
+    pub span: Span,
+}
+
+/// `Ping`, `Op.Get` or `log.clocks.Stamp`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Path {
+    /// Never empty.
+    pub names: Vec<Name>,
+    pub span: Span,
+}
+
+/// A string with no interpolation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Text {
+    /// With its escapes resolved.
+    pub value: String,
+    /// Quotes included.
+    pub span: Span,
+}
+
+/// A number written in digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Number {
+    pub value: i64,
+    pub span: Span,
+}
+
+/// `@name` or `@name(arguments)`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attribute {
+    pub name: Name,
+    pub arguments: Vec<Expr>,
+    pub span: Span,
+}
+
+/// A declaration, with what stands before it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declaration<Kind> {
+    /// The `///` lines, without their slashes and one space, joined by line feeds.
+    pub doc: Option<String>,
+    pub attributes: Vec<Attribute>,
+    pub kind: Kind,
+    /// From its first attribute or word to its end.
+    pub span: Span,
+}
+
+pub type Item = Declaration<ItemKind>;
+pub type Member = Declaration<MemberKind>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ItemKind {
+    Spec(Text),
+    Import(Import),
+    Variants(Vec<Name>),
+    Param(Binding),
+    Const(Binding),
+    Budget(Binding),
+    Var(Variable),
+    Enum(Enum),
+    Record(Record),
+    Message(Message),
+    Alias(Alias),
+    Function(Function),
+    Init(Block),
+    Network(Delivery),
+    Actor(Actor),
+    Zone(Name),
+    Link(Link),
+    Property(Property),
+    Final(Expr),
+    Bound(Expr),
+    Scenario(Scenario),
+    Expect(Expect),
+    Error(Broken),
+}
+
+/// What is known of a declaration that could not be read.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Broken {
+    /// Such as `message` or `on`; empty if even that is unknown.
+    pub keyword: &'static str,
+    /// What it may declare: its own name first, then an enum's cases or the other variants. For
+    /// `on`, the message. Uses of these are no errors.
+    pub names: Vec<Name>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Import {
+    pub source: ImportSource,
+    pub alias: Option<Name>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ImportSource {
+    /// `std.clocks`.
+    Module(Path),
+    File(Text),
+}
+
+/// `name: Type = value`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Binding {
+    pub name: Name,
+    pub ty: Option<Type>,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    /// The word, if it is there. It parses at top level too.
+    pub durable: Option<Span>,
+    pub ghost: Option<Span>,
+    pub binding: Binding,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Enum {
+    pub name: Name,
+    pub generics: Vec<Name>,
+    pub cases: Vec<Case>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Case {
+    pub doc: Option<String>,
+    pub name: Name,
+    pub fields: Vec<Field>,
+    pub span: Span,
+}
+
+/// `name: Type`: a field, or a parameter of a function or a `link`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Field {
+    pub doc: Option<String>,
+    pub name: Name,
+    pub ty: Type,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    pub name: Name,
+    pub generics: Vec<Name>,
+    pub fields: Vec<Field>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Message {
+    pub delivery: Option<Delivery>,
+    pub name: Name,
+    pub fields: Vec<Field>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    Unordered,
+    Ordered,
+    Duplicating,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Alias {
+    pub name: Name,
+    pub generics: Vec<Name>,
+    pub ty: Type,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    pub name: Name,
+    pub generics: Vec<Name>,
+    pub parameters: Vec<Field>,
+    pub result: Option<Type>,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Body {
+    Expr(Expr),
+    Block(Block),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Actor {
+    /// The word, if it is there.
+    pub symmetric: Option<Span>,
+    pub name: Name,
+    pub count: Option<Expr>,
+    pub zone: Option<Name>,
+    pub members: Vec<Member>,
+    /// Its braces and what is between them.
+    pub body: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MemberKind {
+    Var(Variable),
+    Init(Block),
+    Function(Function),
+    Step(Step),
+    Display(Display),
+    Error(Broken),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// It parses before any step, though it is allowed only before some.
+    pub fairness: Option<(Fairness, Span)>,
+    pub kind: StepKind,
+    /// Its keyword, and its name or messages, as in `action acquire`.
+    pub head: Span,
+    pub clauses: Vec<Clause>,
+    pub body: Option<Block>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fairness {
+    Unfair,
+    Weak,
+    Strong,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StepKind {
+    On(Handles),
+    Timer { name: Name, after: Option<Text> },
+    Step { name: Name, inputs: Vec<Input> },
+    Action { name: Name, inputs: Vec<Input> },
+    Fault { name: Name, inputs: Vec<Input>, on: Option<Handles> },
+    Lose(Vec<Path>),
+    Duplicate(Vec<Path>),
+    Crash { drops: Vec<Path> },
+    Stop { drops: Vec<Path> },
+    Restart,
+}
+
+/// `M`, or `M from c: Client`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Handles {
+    pub message: Path,
+    pub from: Option<(Name, Type)>,
+}
+
+/// `pattern in collection`: an input of a step, or a `for` of a property.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    pub pattern: Pattern,
+    pub from: Expr,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Clause {
+    pub kind: ClauseKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ClauseKind {
+    When(Expr),
+    AtMost(Expr),
+    Spend(Name),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Display {
+    /// Any name parses as a key.
+    pub entries: Vec<(Name, Expr)>,
+    /// Its braces and what is between them.
+    pub body: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    pub from: Field,
+    pub to: Field,
+    pub condition: Expr,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Property {
+    pub name: Name,
+    pub bindings: Vec<Input>,
+    pub kind: PropertyKind,
+    /// The left side of a `leadsTo`.
+    pub premise: Option<Expr>,
+    pub claim: Expr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PropertyKind {
+    Always,
+    AtRest,
+    EveryStep,
+    Reachable,
+    LeadsTo,
+    Eventually,
+    InfinitelyOften,
+    EventuallyAlways,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Scenario {
+    pub title: Text,
+    pub body: Block,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Expect {
+    pub variant: Option<Name>,
+    /// Each value is a number, perhaps negated, `true`, `false`, or a name with any `.name`s.
+    pub settings: Vec<(Name, Expr)>,
+    /// From `expect` to the last setting.
+    pub head: Span,
+    pub claims: Vec<Claim>,
+    /// Its braces and what is between them.
+    pub body: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claim {
+    pub kind: ClaimKind,
+    /// The number after `states` or `in`.
+    pub number: Option<Number>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ClaimKind {
+    Holds,
+    Breaks(Name),
+    Reaches(Name),
+    Untested(Name),
+    Incomplete(Name),
+    Stuck,
+    Error,
+    States,
+    Scenarios,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Type {
+    pub kind: TypeKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TypeKind {
+    /// With its type arguments.
+    Named(Path, Vec<Type>),
+    Tuple(Vec<Type>),
+    Paren(Box<Type>),
+    Optional(Box<Type>),
+    Union(Vec<Type>),
+    /// It parses wherever a type does, though it is allowed only for a parameter.
+    Function(Vec<Type>, Box<Type>),
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub statements: Vec<Stmt>,
+    /// There is a syntax error in it, at some depth, so statements may be missing.
+    pub broken: bool,
+    /// Braces included.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    /// Without its `;`.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StmtKind {
+    /// `let`, or `var` if it is mutable.
+    Let {
+        mutable: bool,
+        pattern: Pattern,
+        ty: Option<Type>,
+        value: Expr,
+    },
+    /// Any postfix expression parses as the place.
+    Assign {
+        place: Expr,
+        op: AssignOp,
+        value: Expr,
+    },
+    /// Any postfix expression, though only a call makes sense. `xs.push(x)` is one.
+    Expr(Expr),
+    /// An `else if` chain, kept flat, and its `else`.
+    If(Vec<(Condition, Block)>, Option<Block>),
+    Match(Expr, Vec<(Pattern, Block)>),
+    For(Pattern, Expr, Block),
+    While(Expr, Block),
+    Break,
+    Continue,
+    Return(Option<Expr>),
+    Send {
+        message: Expr,
+        to: Expr,
+    },
+    Reply(Expr),
+    Start(Name),
+    Cancel(Name),
+    Choose {
+        pattern: Pattern,
+        from: Expr,
+        filter: Option<Expr>,
+    },
+    Either(Vec<Block>),
+    Require(Expr),
+    Assert(Expr, Option<Expr>),
+    Say(Expr),
+    /// It parses only in a scenario.
+    Play(Box<Directive>),
+    /// `outcome 2` by itself. It parses only in a scenario, but anywhere in one.
+    Outcome(Number),
+    /// With the names that it may bind.
+    Error(Vec<Name>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AssignOp {
+    Set,
+    Plus,
+    Minus,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Condition {
+    Expr(Expr),
+    Let(Pattern, Expr),
+}
+
+/// A scenario's statement that takes steps.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Directive {
+    pub kind: DirectiveKind,
+    /// `from` and `where` parse only after `do`, `deliver`, `lose` and `duplicate`.
+    pub from: Option<Expr>,
+    pub filter: Option<Expr>,
+    pub outcome: Option<Number>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DirectiveKind {
+    /// The inputs are `None` without brackets.
+    Do {
+        instance: Expr,
+        step: Name,
+        inputs: Option<Vec<Argument>>,
+    },
+    Deliver {
+        message: Path,
+        to: Expr,
+    },
+    Lose {
+        message: Path,
+        to: Expr,
+    },
+    Duplicate {
+        message: Path,
+        to: Expr,
+    },
+    Crash(Expr),
+    Stop(Expr),
+    Restart(Expr),
+    Fire {
+        instance: Expr,
+        timer: Name,
+    },
+    Settle {
+        until: Option<Expr>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pattern {
+    pub kind: PatternKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PatternKind {
+    /// `_`.
+    Any,
+    /// A new name or a case; with sub-patterns if it has brackets.
+    Named(Path, Option<Vec<Pattern>>),
+    Int(i64),
+    Bool(bool),
+    String(String),
+    None,
+    /// Of two or more: brackets around one pattern leave no trace.
+    Tuple(Vec<Pattern>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ExprKind {
+    Int(i64),
+    Bool(bool),
+    String(Vec<Piece>),
+    None,
+    /// `old`, `inFlight` and `variant` are plain names.
+    Name(String),
+    /// `self`.
+    This,
+    Others,
+    Msg,
+    Sender,
+    Quiet,
+    Paren(Box<Expr>),
+    Tuple(Vec<Expr>),
+    List(Vec<Expr>),
+    Set(Vec<Expr>),
+    Map(Vec<(Expr, Expr)>),
+    /// `e.name`: a field, a variable, a module's name, an enum's case, or the method of a `Call`.
+    Field(Box<Expr>, Name),
+    /// `e.0`.
+    Element(Box<Expr>, Number),
+    /// `xs.map(f)` and `e.with(term: 2)` are calls of a `Field`.
+    Call(Box<Expr>, Vec<Argument>),
+    Index(Box<Expr>, Box<Expr>),
+    Unwrap(Box<Expr>),
+    Not(Box<Expr>),
+    Negate(Box<Expr>),
+    /// The span is the operator's.
+    Binary(BinaryOp, Span, Box<Expr>, Box<Expr>),
+    Is(Box<Expr>, Box<Pattern>),
+    /// An `else if` chain, kept flat, and its `else`.
+    If(Vec<(Condition, Expr)>, Box<Expr>),
+    Match(Box<Expr>, Vec<(Pattern, Expr)>),
+    /// It parses only as an argument.
+    Lambda(Vec<Pattern>, Box<Expr>),
+    Error,
+}
+
+/// A part of a string.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece {
+    /// With its escapes resolved.
+    Text(String),
+    Expr(Expr),
+}
+
+/// Named and positional arguments parse in any order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Argument {
+    pub name: Option<Name>,
+    pub value: Expr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOp {
+    Implies,
+    Or,
+    And,
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+    In,
+    NotIn,
+    /// `??`.
+    OrElse,
+    Range,
+    RangeInclusive,
+    Plus,
+    Minus,
+    Times,
+    Divide,
+    Remainder,
+}
