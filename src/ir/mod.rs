@@ -6,10 +6,12 @@ mod code;
 mod scenario;
 mod spec;
 mod types;
+mod walk;
 
 pub use code::*;
 pub use scenario::*;
 pub use spec::*;
 pub use types::*;
+pub use walk::Node;
 
 pub use crate::value::{ActorId, CaseId};
