@@ -1,0 +1,236 @@
+//! A world while code runs on it. Every change can be undone, so outcomes share one copy.
+
+use super::{CellId, Model, network};
+use crate::ir::{CaseId, Delivery, TimerId};
+use crate::value::{Instance, Value};
+use crate::vm::{Host, Mark, State};
+
+/// Supplies a draft's cells as they are needed, and so learns what the code depended on.
+pub(crate) trait Source {
+    /// Makes `cells[cell]` current. With a `key`, only that element is going to matter.
+    fn load(&mut self, _past: bool, _cell: CellId, _key: Option<&Value>, _cells: &mut [Value]) {}
+
+    /// Whether an element may be added to this cell by a [`Patch`], without loading it.
+    fn defers(&self, _cell: CellId) -> bool {
+        false
+    }
+}
+
+/// For a draft whose cells are all there from the start.
+impl Source for () {}
+
+/// A change that is made without looking at the cell, after the step's writes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Patch {
+    /// Pushes onto a list, or adds to a set or a bag.
+    Append(Value),
+    Send { from: Instance, to: Instance, message: Value },
+    Take { from: Instance, message: Value },
+    Duplicate { from: Instance, message: Value },
+    Purge(Vec<CaseId>),
+}
+
+impl Patch {
+    pub fn apply(&self, model: &Model, cell: &mut Value) {
+        match self {
+            Patch::Append(element) => append(cell, element),
+            Patch::Send { from, message, .. } => {
+                network::send(cell, *from, message, model.delivery(message));
+            }
+            Patch::Take { from, message } => {
+                network::take(cell, *from, message, model.delivery(message));
+            }
+            Patch::Duplicate { from, message } => {
+                network::duplicate(cell, *from, message, model.delivery(message));
+            }
+            Patch::Purge(messages) => network::purge(cell, messages),
+        }
+    }
+
+    /// The one channel of a mailbox that it changes.
+    pub fn sender(&self) -> Option<Instance> {
+        match self {
+            Patch::Send { from, .. } | Patch::Take { from, .. } | Patch::Duplicate { from, .. } => {
+                Some(*from)
+            }
+            Patch::Append(_) | Patch::Purge(_) => None,
+        }
+    }
+}
+
+fn append(collection: &mut Value, element: &Value) {
+    let at = match (&*collection, collection.items().binary_search(element)) {
+        (Value::List(items), _) => items.len(),
+        (Value::Set(_), Ok(_)) => return,
+        (_, Ok(at) | Err(at)) => at,
+    };
+    if let Some(items) = collection.items_mut() {
+        items.insert(at, element.clone());
+    }
+}
+
+/// A step that appends more than this is filling a collection, and is better off doing so itself.
+const MOST_DEFERRED: usize = 16;
+
+pub(crate) struct Draft<'m, S> {
+    pub model: &'m Model,
+    pub source: S,
+    pub cells: Vec<Value>,
+    /// The world before the step, for `old`.
+    pub before: Vec<Value>,
+    /// Each written cell with its former value, oldest first.
+    pub undo: Vec<(CellId, Value)>,
+    pub patches: Vec<(CellId, Patch)>,
+    pub said: Vec<String>,
+    pub listening: bool,
+    /// Whether appends may become patches.
+    pub deferring: bool,
+    /// Set when code read a cell that it had appended to by a patch: the run must be repeated
+    /// without deferring.
+    pub tangled: bool,
+    past: bool,
+    /// Entries of `undo` before this belong to an earlier mark.
+    floor: usize,
+    /// By cell, its latest position in `undo`. It may be stale.
+    saved: Vec<usize>,
+}
+
+impl<'m, S: Source> Draft<'m, S> {
+    pub fn new(model: &'m Model, source: S) -> Self {
+        Draft {
+            model,
+            source,
+            cells: model.blank.cells.clone(),
+            before: model.blank.cells.clone(),
+            undo: Vec::new(),
+            patches: Vec::new(),
+            said: Vec::new(),
+            listening: false,
+            deferring: false,
+            tangled: false,
+            past: false,
+            floor: 0,
+            saved: vec![0; model.shape.len()],
+        }
+    }
+
+    #[inline]
+    pub fn get(&mut self, cell: CellId, key: Option<&Value>) -> &Value {
+        let cells = if self.past { &mut self.before } else { &mut self.cells };
+        self.source.load(self.past, cell, key, cells);
+        if self.deferring {
+            self.tangled |= self.patches.iter().any(|(patched, _)| *patched == cell);
+        }
+        &cells[cell.index()]
+    }
+
+    pub fn get_mut(&mut self, cell: CellId, key: Option<&Value>) -> &mut Value {
+        self.get(cell, key);
+        let value = &mut self.cells[cell.index()];
+        let at = self.saved[cell.index()];
+        let saved = at >= self.floor && self.undo.get(at).is_some_and(|entry| entry.0 == cell);
+        // Saving a collection again would have it copied again. Timers need their whole history.
+        if !saved || matches!(value, Value::Bool(_)) {
+            self.saved[cell.index()] = self.undo.len();
+            self.undo.push((cell, value.clone()));
+        }
+        value
+    }
+
+    /// Queues a change to the mailbox of `to` that holds messages such as `message`.
+    pub fn post(&mut self, to: Instance, message: &Value, patch: Patch) {
+        let ordered = self.model.delivery(message) == Delivery::Ordered;
+        self.patches.push((self.model.shape.mailbox(to, ordered), patch));
+    }
+
+    /// Undoes everything.
+    pub fn reset(&mut self) {
+        self.rewind(Mark::default());
+        self.past = false;
+    }
+
+    /// The instance's timers that are set now and were clear at some point, each with the position
+    /// in `undo` of the write that set it.
+    pub fn timers_started(&self, instance: Instance) -> impl Iterator<Item = (usize, TimerId)> {
+        let timers = self.model.shape.timers(instance).enumerate();
+        timers.filter(|(_, cell)| self.cells[cell.index()].is_true()).filter_map(|(timer, cell)| {
+            let at = self.undo.iter().rposition(|entry| entry.0 == cell && !entry.1.is_true())?;
+            Some((at, TimerId::new(timer)))
+        })
+    }
+}
+
+impl<S: Source> Host for Draft<'_, S> {
+    #[inline]
+    fn read(&mut self, state: State, key: Option<&Value>) -> &Value {
+        self.get(self.model.shape.cell(state), key)
+    }
+
+    fn write(&mut self, state: State, key: Option<&Value>) -> &mut Value {
+        self.get_mut(self.model.shape.cell(state), key)
+    }
+
+    fn append(&mut self, state: State, element: Value) -> Option<Value> {
+        let cell = self.model.shape.cell(state);
+        if !self.deferring || self.patches.len() >= MOST_DEFERRED || !self.source.defers(cell) {
+            return Some(element);
+        }
+        self.patches.push((cell, Patch::Append(element)));
+        None
+    }
+
+    fn send(&mut self, from: Instance, to: Instance, message: Value) {
+        self.post(to, &message.clone(), Patch::Send { from, to, message });
+    }
+
+    fn quiet(&mut self) -> bool {
+        let model = self.model;
+        let mut mailboxes = model.instances().flat_map(|to| model.shape.mailboxes(to));
+        mailboxes.all(|mailbox| self.get(mailbox, None).items().is_empty())
+    }
+
+    fn in_flight(&mut self, message: CaseId) -> Value {
+        let model = self.model;
+        let mut envelopes = Vec::new();
+        for to in model.receivers(message) {
+            for mailbox in model.shape.mailboxes(to) {
+                let letters = network::letters(self.get(mailbox, None), to);
+                envelopes.extend(letters.filter(|letter| letter.is_one_of(&[message])).map(|letter| {
+                    let fields = [Value::Instance(letter.from), Value::Instance(to), letter.message];
+                    Value::Case(model.spec().envelope, fields.into_iter().collect())
+                }));
+            }
+        }
+        Value::bag(envelopes)
+    }
+
+    fn look_back(&mut self, past: bool) -> bool {
+        std::mem::replace(&mut self.past, past)
+    }
+
+    fn mark(&mut self) -> Mark {
+        self.floor = self.undo.len();
+        Mark {
+            writes: self.undo.len() as u32,
+            sends: self.patches.len() as u32,
+            says: self.said.len() as u32,
+        }
+    }
+
+    fn rewind(&mut self, mark: Mark) {
+        self.floor = mark.writes as usize;
+        for (cell, value) in self.undo.drain(self.floor..).rev() {
+            self.cells[cell.index()] = value;
+        }
+        self.patches.truncate(mark.sends as usize);
+        self.said.truncate(mark.says as usize);
+    }
+
+    fn listening(&self) -> bool {
+        self.listening
+    }
+
+    fn say(&mut self, text: String) {
+        self.said.push(text);
+    }
+}

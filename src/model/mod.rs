@@ -1,0 +1,85 @@
+//! Worlds and steps: the one definition of what may happen next.
+//!
+//! [`Stepper`] is the plain way in, on whole worlds. The search drives the same [`Rules`] through
+//! a [`Draft`] of its own, which records what each step read.
+
+mod draft;
+mod moves;
+mod network;
+mod rules;
+mod shape;
+mod stepper;
+mod trace;
+mod world;
+
+pub(crate) use draft::{Draft, Patch, Source};
+pub use moves::{Limits, Move, Obstacle, Offer};
+pub use network::Letter;
+pub(crate) use network::{letters, takeable};
+pub(crate) use rules::Rules;
+pub(crate) use shape::{CellId, Shape};
+pub use stepper::{Attempt, Stepper};
+pub use trace::{Outcome, Trace, Transition};
+pub use world::World;
+
+use crate::ir::{ActorId, CaseId, DataKind, Delivery, Spec, Step};
+use crate::value::{Instance, Value};
+use crate::vm::Program;
+
+/// A spec with its variant and parameters chosen, ready to be run.
+#[derive(Clone)]
+pub struct Model {
+    pub program: Program,
+    pub(crate) shape: Shape,
+    /// Every variable at its declared value: where `init` starts, and what a crash goes back to.
+    blank: World,
+}
+
+impl Model {
+    pub fn new(program: Program) -> Model {
+        let shape = Shape::new(&program);
+        let blank = shape.empty_world(&program);
+        let mut model = Model { program, shape, blank };
+        // A declared value that fails is reported with the initial worlds.
+        if let Ok(blank) = Stepper::new(&model).declared_values() {
+            model.blank = blank;
+        }
+        model
+    }
+
+    pub fn spec(&self) -> &Spec {
+        &self.program.spec
+    }
+
+    pub fn actors(&self) -> impl Iterator<Item = ActorId> + use<> {
+        (0..self.spec().actors.len()).map(ActorId::new)
+    }
+
+    /// In declaration and index order.
+    pub fn instances(&self) -> impl Iterator<Item = Instance> {
+        self.actors().flat_map(|actor| self.program.instances(actor))
+    }
+
+    /// The instances that have a step on a message: no others can be sent it.
+    pub fn receivers(&self, message: CaseId) -> impl Iterator<Item = Instance> {
+        let handles = move |step: &Step| step.kind.messages().contains(&message);
+        self.actors()
+            .filter(move |actor| self.spec().actors[*actor].steps.iter().any(handles))
+            .flat_map(|actor| self.program.instances(actor))
+    }
+
+    pub fn delivery(&self, message: &Value) -> Delivery {
+        let spec = self.spec();
+        match message {
+            Value::Case(case, _) => match spec.data[spec.cases[*case].data].kind {
+                DataKind::Message(delivery) => delivery,
+                _ => Delivery::Unordered,
+            },
+            _ => Delivery::Unordered,
+        }
+    }
+
+    pub(crate) fn blank(&self) -> &World {
+        &self.blank
+    }
+}

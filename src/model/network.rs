@@ -1,0 +1,109 @@
+//! Messages in flight.
+//!
+//! A mailbox maps each sender to a channel: a list for ordered messages, a bag for the others.
+//! No channel is empty, so equal mailboxes are equal values.
+
+use crate::ir::{CaseId, Delivery};
+use crate::value::{Buffer, Instance, Items, Value};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Letter {
+    pub from: Instance,
+    pub to: Instance,
+    pub message: Value,
+}
+
+impl Letter {
+    pub fn is_one_of(&self, messages: &[CaseId]) -> bool {
+        is_one_of(&self.message, messages)
+    }
+}
+
+fn is_one_of(message: &Value, messages: &[CaseId]) -> bool {
+    matches!(message, Value::Case(case, _) if messages.contains(case))
+}
+
+fn channels(mailbox: &Value) -> impl Iterator<Item = (Instance, &Value)> {
+    mailbox.items().chunks_exact(2).filter_map(|entry| match entry[0] {
+        Value::Instance(sender) => Some((sender, &entry[1])),
+        _ => None,
+    })
+}
+
+pub(crate) fn letters(mailbox: &Value, to: Instance) -> impl Iterator<Item = Letter> {
+    channels(mailbox).flat_map(move |(from, channel)| {
+        channel.items().iter().map(move |message| Letter { from, to, message: message.clone() })
+    })
+}
+
+/// The head of each queue, or one copy of each message in a bag.
+pub(crate) fn takeable(mailbox: &Value, to: Instance) -> impl Iterator<Item = Letter> {
+    channels(mailbox).flat_map(move |(from, channel)| {
+        let most = if matches!(channel, Value::List(_)) { 1 } else { usize::MAX };
+        let copies = channel.items().chunk_by(|a, b| a == b).take(most);
+        copies.map(move |copies| Letter { from, to, message: copies[0].clone() })
+    })
+}
+
+pub(super) fn send(mailbox: &mut Value, from: Instance, message: &Value, delivery: Delivery) {
+    edit_channel(mailbox, from, delivery, |channel| match (delivery, channel.binary_search(message)) {
+        (Delivery::Ordered, _) => channel.push(message.clone()),
+        (Delivery::Duplicating, Ok(_)) => {}
+        (_, Ok(at) | Err(at)) => channel.insert(at, message.clone()),
+    });
+}
+
+/// Removes the first copy, which in a queue is the head.
+pub(super) fn take(mailbox: &mut Value, from: Instance, message: &Value, delivery: Delivery) {
+    edit_channel(mailbox, from, delivery, |channel| {
+        if let Some(at) = channel.iter().position(|other| other == message) {
+            channel.remove(at);
+        }
+    });
+}
+
+pub(super) fn duplicate(mailbox: &mut Value, from: Instance, message: &Value, delivery: Delivery) {
+    edit_channel(mailbox, from, delivery, |channel| {
+        if let Some(at) = channel.iter().position(|other| other == message) {
+            channel.insert(at, message.clone());
+        }
+    });
+}
+
+pub(super) fn purge(mailbox: &mut Value, messages: &[CaseId]) {
+    let mut kept = Buffer::new();
+    for (from, channel) in channels(mailbox) {
+        let mut channel = channel.clone();
+        if let Some(items) = channel.items_mut() {
+            items.retain(|message| !is_one_of(message, messages));
+        }
+        if !channel.items().is_empty() {
+            kept.extend([Value::Instance(from), channel]);
+        }
+    }
+    *mailbox = Value::Map(kept.into());
+}
+
+fn edit_channel(
+    mailbox: &mut Value,
+    from: Instance,
+    delivery: Delivery,
+    edit: impl FnOnce(&mut Buffer),
+) {
+    let Some(entries) = mailbox.items_mut() else { return };
+    let sender = Value::Instance(from);
+    let at = 2 * entries.iter().step_by(2).take_while(|other| **other < sender).count();
+    if entries.get(at) != Some(&sender) {
+        let empty = match delivery {
+            Delivery::Ordered => Value::List(Items::default()),
+            _ => Value::Bag(Items::default()),
+        };
+        entries.insert_many(at, [sender, empty]);
+    }
+    if let Some(channel) = entries[at + 1].items_mut() {
+        edit(channel);
+        if channel.is_empty() {
+            entries.drain(at..at + 2);
+        }
+    }
+}

@@ -1,0 +1,298 @@
+//! Steps and conditions on whole worlds, with no caches.
+
+use std::ops::ControlFlow;
+
+use super::rules::distinct;
+use super::{
+    Draft, Letter, Limits, Model, Move, Obstacle, Offer, Outcome, Patch, Rules, Transition, World,
+};
+use crate::ir::{Fairness, FunctionId, Property, SharedId, StepId, VarId};
+use crate::value::{Instance, Value};
+use crate::vm::{Failure, Host, MOST_WORK, Machine, State};
+
+/// A move with all its outcomes in order, those that change nothing included; or why it has none.
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    pub taken: Move,
+    pub outcomes: Result<Vec<Outcome>, Obstacle>,
+}
+
+pub struct Stepper<'m> {
+    rules: Rules<'m, ()>,
+}
+
+impl<'m> Stepper<'m> {
+    pub fn new(model: &'m Model) -> Self {
+        Stepper { rules: Rules::new(Draft::new(model, ())) }
+    }
+
+    /// Evaluates `say` and the texts of `assert`, and has failures tell their values.
+    pub fn listening(mut self) -> Self {
+        self.rules.draft.listening = true;
+        self
+    }
+
+    pub fn model(&self) -> &'m Model {
+        self.rules.draft.model
+    }
+
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.rules.limits = limits;
+    }
+
+    /// Visits the outcomes of the top-level `init` followed by each instance's, in order.
+    pub fn each_start(&mut self, mut visit: impl FnMut(Outcome) -> ControlFlow<()>) {
+        let model = self.model();
+        let (program, spec) = (&model.program, model.spec());
+        let fail = |failure| Outcome { failure: Some(failure), ..Outcome::at(model.blank.clone()) };
+        if let Err(failure) = self.declared_values() {
+            let _ = visit(fail(failure));
+            return;
+        }
+        let own = model.instances().filter_map(|i| Some((spec.actors[i.actor].init?, Some(i))));
+        let inits: Vec<_> = spec.init.map(|init| (init, None)).into_iter().chain(own).collect();
+        let instances: Vec<_> = inits.iter().filter_map(|(_, instance)| *instance).collect();
+        self.load(&model.blank);
+        let draft = &mut self.rules.draft;
+        let mut running: Vec<Machine> = Vec::new();
+        let mut result = Ok(());
+        let mut allowance = MOST_WORK as usize + inits.len();
+        loop {
+            match inits.get(running.len()).filter(|_| result.is_ok()) {
+                Some((init, this)) => {
+                    let mut machine = Machine::default();
+                    machine.refuel();
+                    machine.start(program, *init, *this, &[]);
+                    running.push(machine);
+                }
+                None if visit(outcome(draft, &instances, result)).is_break() => break,
+                None => {}
+            }
+            result = loop {
+                let Some(machine) = running.last_mut() else { return draft.reset() };
+                match machine.next_outcome(program, draft) {
+                    Some(result) => break result,
+                    None => drop(running.pop()),
+                }
+            };
+            allowance -= 1;
+            if allowance == 0 {
+                let _ = visit(fail(Failure::out_of_fuel(spec.functions[inits[0].0].span)));
+                break;
+            }
+        }
+        draft.reset();
+    }
+
+    /// The moves of a step that is not on a message.
+    pub fn offers(&mut self, world: &World, instance: Instance, id: StepId) -> Vec<(Move, Offer)> {
+        let mut offers = Vec::new();
+        self.load(world);
+        self.rules.offer_step(instance, id, &mut offers);
+        offers
+    }
+
+    /// The moves on one of [`World::takeable`]: its drop if it is cut off, then as declared.
+    pub fn offers_on(&mut self, world: &World, letter: &Letter) -> Vec<(Move, Offer)> {
+        let mut offers = Vec::new();
+        self.load(world);
+        self.rules.offer_letter(letter, &mut offers);
+        offers
+    }
+
+    /// Every move of every instance: those on its messages, then its other steps as declared.
+    pub fn all_offers(&mut self, world: &World) -> Vec<(Move, Offer)> {
+        let model = self.model();
+        let mut offers = Vec::new();
+        self.load(world);
+        for instance in model.instances() {
+            for letter in world.takeable(model, instance) {
+                self.rules.offer_letter(&letter, &mut offers);
+            }
+            for (id, step) in model.spec().actors[instance.actor].steps.iter().enumerate() {
+                if step.kind.messages().is_empty() {
+                    self.rules.offer_step(instance, StepId::new(id), &mut offers);
+                }
+            }
+        }
+        offers
+    }
+
+    /// Takes up an offer that was made in `world`.
+    pub fn attempt(&mut self, world: &World, offer: (Move, Offer)) -> Attempt {
+        self.load(world);
+        self.attempt_here(offer)
+    }
+
+    pub fn attempts(&mut self, world: &World) -> Vec<Attempt> {
+        self.all_offers(world).into_iter().map(|offer| self.attempt_here(offer)).collect()
+    }
+
+    /// Everything that is possible, outcomes that fail or leave the bound included.
+    pub fn transitions(&mut self, world: &World) -> Vec<Transition> {
+        let mut transitions = Vec::new();
+        for Attempt { taken, outcomes } in self.attempts(world) {
+            let steps = outcomes.into_iter().flatten().filter(|end| end.is_step_from(world));
+            transitions.extend(steps.map(|outcome| Transition { taken: taken.clone(), outcome }));
+        }
+        transitions
+    }
+
+    /// Why a message cannot get through, if it cannot.
+    pub fn cut_off(&mut self, world: &World, letter: &Letter) -> Result<Option<Obstacle>, Failure> {
+        self.load(world);
+        self.rules.cut_off(letter)
+    }
+
+    /// Whether no fair step is possible.
+    pub fn is_at_rest(&mut self, world: &World) -> bool {
+        let spec = self.model().spec();
+        self.transitions(world).iter().all(|step| step.taken.fairness(spec) == Fairness::Unfair)
+    }
+
+    /// What is possible under `limits`, less the faults.
+    pub fn progress(&mut self, world: &World, limits: Limits) -> Vec<Transition> {
+        let former = std::mem::replace(&mut self.rules.limits, limits);
+        let mut transitions = self.transitions(world);
+        self.rules.limits = former;
+        transitions.retain(|step| !step.taken.is_fault(self.model().spec()));
+        transitions
+    }
+
+    /// `final` is evaluated only in a world that is otherwise stuck.
+    pub fn is_stuck(&mut self, world: &World) -> Result<bool, Failure> {
+        let halted = [Limits::Apply, Limits::Lifted].map(|l| self.progress(world, l).is_empty());
+        Ok(halted == [true; 2] && !self.is_final(world)?)
+    }
+
+    pub fn is_final(&mut self, world: &World) -> Result<bool, Failure> {
+        self.finds(world, &self.model().spec().finals, true)
+    }
+
+    pub fn is_inside_bound(&mut self, world: &World) -> Result<bool, Failure> {
+        Ok(!self.finds(world, &self.model().spec().bounds, false)?)
+    }
+
+    /// Evaluates a function that changes nothing.
+    pub fn evaluate(
+        &mut self,
+        world: &World,
+        function: FunctionId,
+        this: Option<Instance>,
+        arguments: &[Value],
+    ) -> Result<Value, Failure> {
+        self.load(world);
+        let Rules { draft, machine, .. } = &mut self.rules;
+        machine.refuel();
+        let result = machine.call(&draft.model.program, draft, function, this, arguments);
+        draft.reset();
+        result
+    }
+
+    /// Sets the world that `old` refers to in later evaluations.
+    pub fn set_before(&mut self, world: &World) {
+        self.rules.draft.before.clone_from(&world.cells);
+    }
+
+    /// The world as a host, to run code of another program on it. `old` sees `before`.
+    pub fn host(&mut self, before: &World, world: &World) -> &mut (impl Host + use<'m>) {
+        self.set_before(before);
+        self.load(world);
+        &mut self.rules.draft
+    }
+
+    /// Every combination of a property's `for` values: one empty one, if it has no `for`.
+    pub fn bindings(&mut self, property: &Property) -> Result<Vec<Vec<Value>>, Failure> {
+        let mut bindings = vec![Vec::new()];
+        for input in &property.bindings {
+            let mut longer = Vec::new();
+            for binding in bindings {
+                let collection = self.evaluate(&self.model().blank, input.from, None, &binding)?;
+                let values = distinct(&collection).into_iter();
+                longer.extend(values.map(|value| [&binding[..], &[value]].concat()));
+                if longer.len() > MOST_WORK as usize {
+                    return Err(Failure::out_of_fuel(property.span));
+                }
+            }
+            bindings = longer;
+        }
+        Ok(bindings)
+    }
+
+    pub(super) fn declared_values(&mut self) -> Result<World, Failure> {
+        let model = self.model();
+        let spec = model.spec();
+        let shared = spec.shared.iter().enumerate();
+        let shared = shared.map(|(id, variable)| (State::Shared(SharedId::new(id)), None, variable));
+        let own = model.instances().flat_map(|instance| {
+            let variables = spec.actors[instance.actor].variables.iter().enumerate();
+            variables.map(move |(id, v)| (State::Var(instance, VarId::new(id)), Some(instance), v))
+        });
+        let mut world = model.blank.clone();
+        let Rules { draft, machine, .. } = &mut self.rules;
+        for (state, this, variable) in shared.chain(own) {
+            machine.refuel();
+            world.cells[model.shape.cell(state).index()] =
+                machine.call(&model.program, draft, variable.initial, this, &[])?;
+        }
+        Ok(world)
+    }
+
+    fn finds(&mut self, world: &World, among: &[FunctionId], truth: bool) -> Result<bool, Failure> {
+        for condition in among {
+            if self.evaluate(world, *condition, None, &[])?.is_true() == truth {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn load(&mut self, world: &World) {
+        let draft = &mut self.rules.draft;
+        draft.reset();
+        // Most cells are the same as last time, and comparing those is cheaper than cloning them.
+        for (cell, value) in draft.cells.iter_mut().zip(&world.cells) {
+            if cell != value {
+                cell.clone_from(value);
+            }
+        }
+    }
+
+    fn attempt_here(&mut self, (taken, offer): (Move, Offer)) -> Attempt {
+        let instance = [taken.instance];
+        let outcomes = match offer {
+            Offer::Blocked(obstacle) => Err(obstacle),
+            Offer::Failed(failure) => Ok(vec![outcome(&self.rules.draft, &instance, Err(failure))]),
+            Offer::Open => {
+                let mut outcomes = Vec::new();
+                let each = |draft: &mut Draft<()>, end| outcomes.push(outcome(draft, &instance, end));
+                self.rules.run(&taken, each).map(|()| outcomes)
+            }
+        };
+        Attempt { taken, outcomes }
+    }
+}
+
+/// The draft as it stands, after code ran on these instances.
+fn outcome(draft: &Draft<()>, instances: &[Instance], end: Result<(), Failure>) -> Outcome {
+    let mut cells = draft.cells.clone();
+    let mut sent = Vec::new();
+    for (cell, patch) in &draft.patches {
+        patch.apply(draft.model, &mut cells[cell.index()]);
+        if let Patch::Send { from, to, message } = patch {
+            sent.push(Letter { from: *from, to: *to, message: message.clone() });
+        }
+    }
+    let mut started = Vec::new();
+    for instance in instances {
+        started.extend(draft.timers_started(*instance).map(|(at, timer)| (at, *instance, timer)));
+    }
+    started.sort_unstable();
+    Outcome {
+        world: World { cells },
+        failure: end.err(),
+        sent,
+        started: started.into_iter().map(|(_, instance, timer)| (instance, timer)).collect(),
+        said: draft.said.clone(),
+    }
+}

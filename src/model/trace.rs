@@ -1,0 +1,63 @@
+//! Runs of a design, as data.
+
+use super::{Letter, Move, World};
+use crate::ir::TimerId;
+use crate::value::Instance;
+use crate::vm::Failure;
+
+/// One way for a step, or for `init`, to end.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// After a failure, the world as the step had left it by then; no run goes on from there.
+    pub world: World,
+    pub failure: Option<Failure>,
+    /// In the order sent.
+    pub sent: Vec<Letter>,
+    /// The timers that went from clear to set, in that order.
+    pub started: Vec<(Instance, TimerId)>,
+    /// Empty unless the stepper is listening.
+    pub said: Vec<String>,
+}
+
+impl Outcome {
+    /// A start from a world that is simply given.
+    pub fn at(world: World) -> Outcome {
+        Outcome { world, failure: None, sent: Vec::new(), started: Vec::new(), said: Vec::new() }
+    }
+
+    /// An outcome that changes nothing is no step.
+    pub fn is_step_from(&self, before: &World) -> bool {
+        self.failure.is_some() || self.world != *before
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Transition {
+    pub taken: Move,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug)]
+pub struct Trace {
+    pub start: Outcome,
+    pub steps: Vec<Transition>,
+    /// For liveness: from the end of `steps` back to it. Empty where the run rests.
+    pub cycle: Vec<Transition>,
+}
+
+impl Trace {
+    pub fn new(start: Outcome) -> Trace {
+        Trace { start, steps: Vec::new(), cycle: Vec::new() }
+    }
+
+    /// The world after this many steps, counting on into the cycle.
+    pub fn world(&self, steps: usize) -> &World {
+        let Some(last) = steps.checked_sub(1) else { return &self.start.world };
+        let step = self.steps.get(last).unwrap_or_else(|| &self.cycle[last - self.steps.len()]);
+        &step.outcome.world
+    }
+
+    pub fn end(&self) -> &World {
+        self.world(self.steps.len())
+    }
+}

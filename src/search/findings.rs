@@ -1,0 +1,168 @@
+//! What a search learned. Every trace here has been replayed on the plain model.
+
+use std::fmt;
+
+use crate::ir::{ActorId, CaseId, PropertyId, SharedId, StepId, VarId};
+use crate::model::{Trace, World};
+use crate::source::Span;
+use crate::value::Value;
+use crate::vm::Failure;
+
+#[derive(Clone, Debug)]
+pub struct Findings {
+    /// Worlds stored: one for each class, where symmetry is used.
+    pub states: u64,
+    pub transitions: u64,
+    pub depth: u64,
+    /// `None` if every world was explored.
+    pub stop: Option<Stop>,
+    /// Whether a `bound` kept any world out.
+    pub bounded: bool,
+    /// A row for each actor that is declared with `[n]`.
+    pub symmetry: Vec<Symmetry>,
+    /// In declaration order.
+    pub properties: Vec<Judgement>,
+    pub stuck: Option<Trace>,
+    pub error: Option<ErrorFinding>,
+    /// A world that a fault led to, and that only `atMost` or `spend` keeps from being stuck.
+    pub masked: Option<World>,
+    /// The declared steps that no instance took in the worlds that were expanded.
+    pub never_ran: Vec<(ActorId, StepId)>,
+    /// Taken on request, and whenever a limit stopped the search.
+    pub census: Option<Census>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// See [`super::AfterFinding`].
+    Finding,
+    States(u64),
+    Depth(u64),
+    Time,
+    /// The limit, in bytes.
+    Memory(u64),
+    Interrupt,
+}
+
+#[derive(Clone, Debug)]
+pub struct Symmetry {
+    pub actor: ActorId,
+    /// `None` if it is proved; otherwise the expression to blame, and why.
+    pub refuted: Option<(Span, String)>,
+    /// Why it was not used, though it is proved.
+    pub unused: Option<Unused>,
+}
+
+impl Symmetry {
+    pub fn is_used(&self) -> bool {
+        self.refuted.is_none() && self.unused.is_none()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unused {
+    TurnedOff,
+    /// Fair loops are sought without it.
+    Liveness,
+    /// The search starts from a given world.
+    From,
+    /// Whether an `all` or `any` fails depends on the order of the instances.
+    OrderMatters,
+    /// There are fewer than two instances.
+    TooFew,
+}
+
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub property: PropertyId,
+    pub verdict: Verdict,
+    /// How it breaks; for a `reachable` that holds, the way there.
+    pub trace: Option<Trace>,
+    /// The `for` values that the trace is about, or that cannot be reached.
+    pub binding: Vec<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Holds,
+    Broken,
+    Untested,
+    Incomplete(Doubt),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    Stopped(Stop),
+    /// The property itself hit an error.
+    Failed,
+    NoInitialWorld,
+    /// A step that matters to it fails, so what would follow is unknown.
+    StepFails,
+    /// A step that matters to it leaves the bound.
+    LeavesBound,
+}
+
+#[derive(Clone, Debug)]
+pub struct ErrorFinding {
+    /// A step that fails is the last one.
+    pub trace: Trace,
+    pub place: ErrorPlace,
+    /// `None` only where there is no initial world.
+    pub failure: Option<Failure>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ErrorPlace {
+    /// No outcome of `init` survives, or none is inside the bound.
+    NoInitialWorld,
+    Init,
+    Step,
+    /// In the world that the trace ends in.
+    Bound,
+    Final,
+    /// With its `for` values.
+    Property(PropertyId, Vec<Value>),
+}
+
+/// What makes a search as large as it is.
+#[derive(Clone, Debug)]
+pub struct Census {
+    /// The worlds at each depth. There may be millions of depths.
+    pub levels: Vec<u32>,
+    /// In declaration order. An actor's variable is counted over all its instances.
+    pub tallies: Vec<Tally>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Tally {
+    pub subject: Subject,
+    pub distinct: u64,
+    /// Counting stopped at `distinct`; there are more.
+    pub at_least: bool,
+    /// The search is unfinished, and new values were still turning up in its last levels.
+    pub growing: bool,
+    /// The value that turned up last.
+    pub newest: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Subject {
+    Shared(SharedId),
+    Var(ActorId, VarId),
+    /// The distinct contents of a message.
+    Message(CaseId),
+    /// The distinct sets of messages in flight to an instance of this actor.
+    Mailbox(ActorId),
+}
+
+/// The search and the plain model disagree, so there is no verdict.
+#[derive(Clone, Debug)]
+pub struct Bug(pub &'static str);
+
+impl fmt::Display for Bug {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "feynman has a bug, and gives no verdict: {}", self.0)
+    }
+}
+
+impl std::error::Error for Bug {}
