@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use smallvec::SmallVec;
 
@@ -46,6 +47,20 @@ pub enum Value {
     Map(Items),
 }
 
+macro_rules! sequence {
+    ($value:expr) => {
+        match $value {
+            Value::Case(_, items)
+            | Value::Tuple(items)
+            | Value::List(items)
+            | Value::Set(items)
+            | Value::Bag(items)
+            | Value::Map(items) => Some(items),
+            _ => None,
+        }
+    };
+}
+
 impl Value {
     pub fn set(values: impl IntoIterator<Item = Value>) -> Value {
         let mut items: Buffer = values.into_iter().collect();
@@ -69,32 +84,95 @@ impl Value {
         Value::Map(entries.into_iter().flat_map(<[Value; 2]>::from).collect())
     }
 
+    /// As `map`, from keys and values in turn.
+    pub(crate) fn map_of_items(mut items: impl Iterator<Item = Value>) -> Value {
+        Value::map(std::iter::from_fn(|| items.next().zip(items.next())))
+    }
+
+    #[inline]
     pub fn is_true(&self) -> bool {
         matches!(self, Value::Bool(true))
     }
 
     /// What the value is made of: nothing, for a plain one.
+    #[inline]
     pub fn items(&self) -> &[Value] {
-        match self {
-            Value::Case(_, items)
-            | Value::Tuple(items)
-            | Value::List(items)
-            | Value::Set(items)
-            | Value::Bag(items)
-            | Value::Map(items) => items,
-            _ => &[],
-        }
+        self.sequence().map_or(&[], |items| items)
     }
 
     pub fn items_mut(&mut self) -> Option<&mut Buffer> {
-        match self {
-            Value::Case(_, items)
-            | Value::Tuple(items)
-            | Value::List(items)
-            | Value::Set(items)
-            | Value::Bag(items)
-            | Value::Map(items) => Some(items.make_mut()),
+        self.sequence_mut().map(Items::make_mut)
+    }
+
+    #[inline]
+    pub(crate) fn sequence(&self) -> Option<&Items> {
+        sequence!(self)
+    }
+
+    #[inline]
+    pub(crate) fn sequence_mut(&mut self) -> Option<&mut Items> {
+        sequence!(self)
+    }
+
+    /// Where a map has `key`, or would put it, counting entries.
+    pub fn find_key(&self, key: &Value) -> Result<usize, usize> {
+        self.items().as_chunks::<2>().0.binary_search_by(|[known, _]| known.cmp(key))
+    }
+
+    /// The element of a list at an index, or the value of a map at a key.
+    #[inline]
+    pub fn get(&self, key: &Value) -> Option<&Value> {
+        self.items().get(self.position(key)?)
+    }
+
+    /// Which item `get` gives.
+    #[inline]
+    pub(crate) fn position(&self, key: &Value) -> Option<usize> {
+        match (self, key) {
+            (Value::Map(_), _) => self.find_key(key).ok().map(|entry| 2 * entry + 1),
+            (_, Value::Int(index)) => {
+                usize::try_from(*index).ok().filter(|index| *index < self.items().len())
+            }
             _ => None,
+        }
+    }
+
+    /// How many elements or entries a collection has.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.items().len() >> usize::from(matches!(self, Value::Map(_)))
+    }
+
+    /// The value with each instance replaced, one to one, and its collections put back in order.
+    pub fn renamed(&self, rename: &impl Fn(Instance) -> Instance) -> Value {
+        let items = self.items().iter().map(|item| item.renamed(rename));
+        match self {
+            Value::Instance(instance) => Value::Instance(rename(*instance)),
+            Value::Case(case, _) => Value::Case(*case, items.collect()),
+            Value::Tuple(_) => Value::Tuple(items.collect()),
+            Value::List(_) => Value::List(items.collect()),
+            Value::Set(_) => Value::set(items),
+            Value::Bag(_) => Value::bag(items),
+            Value::Map(_) => Value::map_of_items(items),
+            plain => plain.clone(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn extent(&self) -> Extent {
+        let inner = match (self, self.sequence()) {
+            (_, Some(items)) => items.extent(),
+            (Value::String(text), _) => return Extent { parts: 1 + text.len() / 8, depth: 0 },
+            _ => return Extent { parts: 1, depth: 0 },
+        };
+        Extent { parts: inner.parts + 1, depth: inner.depth + 1 }
+    }
+
+    /// Makes the depth of `extent` exact again, after changes in place.
+    pub(crate) fn remeasure(&self) {
+        if let Some(Items(Some(node))) = self.sequence() {
+            node.buffer.iter().for_each(Value::remeasure);
+            node.measure();
         }
     }
 
@@ -110,27 +188,112 @@ impl Value {
 
 pub type Buffer = SmallVec<[Value; 3]>;
 
+/// How large a value is when written out, however much of it is shared in memory.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Extent {
+    /// The values in it, at any depth. Eight bytes of a string count as one.
+    pub parts: usize,
+    /// Too high, at worst, once something deep has been taken out in place.
+    pub depth: usize,
+}
+
+impl Extent {
+    pub fn of(values: &[Value]) -> Extent {
+        values.iter().fold(Extent::default(), |sum, value| sum.with(value.extent()))
+    }
+
+    fn with(self, other: Extent) -> Extent {
+        Extent { parts: self.parts.saturating_add(other.parts), depth: self.depth.max(other.depth) }
+    }
+
+    fn pack(self) -> u64 {
+        (self.parts.min(i32::MAX as usize) as u64) << 32 | self.depth as u64
+    }
+}
+
+#[derive(Debug, Default)]
+struct Node {
+    /// The packed extent of the items, or zero if it is not known.
+    extent: AtomicU64,
+    buffer: Buffer,
+}
+
+impl Node {
+    fn measure(&self) -> Extent {
+        let extent = Extent::of(&self.buffer);
+        self.extent.store(extent.pack(), Relaxed);
+        extent
+    }
+}
+
+impl Clone for Node {
+    fn clone(&self) -> Self {
+        // A copy is made to be changed, most often by one more element.
+        let mut buffer = Buffer::new();
+        buffer.reserve_exact(self.buffer.len() + usize::from(self.buffer.spilled()));
+        buffer.extend(self.buffer.iter().cloned());
+        Node { extent: AtomicU64::new(0), buffer }
+    }
+}
+
 /// A shared sequence that is copied only when changed while shared. An empty one allocates nothing.
-#[derive(Clone, Debug, Default)]
-pub struct Items(Option<Arc<Buffer>>);
+#[derive(Clone, Default)]
+pub struct Items(Option<Arc<Node>>);
 
 impl Items {
     pub fn make_mut(&mut self) -> &mut Buffer {
-        Arc::make_mut(self.0.get_or_insert_default())
+        let node = Arc::make_mut(self.0.get_or_insert_default());
+        *node.extent.get_mut() = 0;
+        &mut node.buffer
+    }
+
+    /// Whether a change would have to copy it.
+    pub(crate) fn is_shared(&self) -> bool {
+        self.0.as_ref().is_some_and(|node| Arc::strong_count(node) > 1)
+    }
+
+    /// Changes it without measuring it again: `change` tells what it took out and what it put in.
+    pub(crate) fn edit<E>(
+        &mut self,
+        change: impl FnOnce(&mut Buffer) -> Result<(Extent, Extent), E>,
+    ) -> Result<(), E> {
+        let mut extent = self.extent();
+        let (removed, added) = change(self.make_mut())?;
+        extent.parts = extent.parts.saturating_sub(removed.parts);
+        if let Some(node) = &self.0 {
+            node.extent.store(extent.with(added).pack(), Relaxed);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn extent(&self) -> Extent {
+        let Some(node) = &self.0 else { return Extent::default() };
+        match node.extent.load(Relaxed) {
+            0 => node.measure(),
+            packed => Extent { parts: (packed >> 32) as usize, depth: packed as u32 as usize },
+        }
+    }
+}
+
+impl std::fmt::Debug for Items {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        (**self).fmt(formatter)
     }
 }
 
 impl Deref for Items {
     type Target = [Value];
 
+    #[inline]
     fn deref(&self) -> &[Value] {
-        self.0.as_ref().map_or(&[], |buffer| buffer)
+        self.0.as_ref().map_or(&[], |node| &node.buffer)
     }
 }
 
 impl From<Buffer> for Items {
     fn from(buffer: Buffer) -> Self {
-        Items((!buffer.is_empty()).then(|| Arc::new(buffer)))
+        Items((!buffer.is_empty()).then(|| Arc::new(Node { extent: AtomicU64::new(0), buffer })))
     }
 }
 

@@ -3,8 +3,12 @@
 //! Every piece of code, from a guard to a scenario, is a [`Function`]; declarations point at them.
 
 mod code;
+pub(crate) mod effects;
+pub(crate) mod fold;
 mod scenario;
+mod show;
 mod spec;
+pub mod symmetry;
 mod types;
 mod walk;
 

@@ -1,7 +1,12 @@
-//! Walks over code, for passes that care about only a few kinds of node.
+//! Ways to visit code, and to cut a function out of it.
 
-use super::{Access, Change, Condition, Expr, ExprKind, Stmt, StmtKind};
+use foldhash::{HashMap, HashSet};
+
+use super::{
+    Access, Change, Condition, Expr, ExprKind, Function, LocalId, Pattern, Stmt, StmtKind,
+};
 use crate::source::Span;
+use crate::value::Value;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Node<'a> {
@@ -21,7 +26,7 @@ impl<'a> Node<'a> {
     pub fn children(self, visit: &mut dyn FnMut(Node<'a>)) {
         match self {
             Node::Stmt(stmt) => stmt.children(visit),
-            Node::Expr(expr) => expr.children(&mut |child| visit(Node::Expr(child))),
+            Node::Expr(expr) => expr.for_each_child(|child| visit(Node::Expr(child))),
         }
     }
 
@@ -54,108 +59,286 @@ impl Change {
     }
 }
 
-impl Stmt {
-    /// Visits the nodes directly inside this statement, in the order written.
-    pub fn children<'a>(&'a self, visit: &mut dyn FnMut(Node<'a>)) {
-        let block = |block: &'a Vec<Stmt>| block.iter().map(Node::Stmt);
-        match &self.kind {
-            StmtKind::Break | StmtKind::Continue | StmtKind::Start(_) | StmtKind::Cancel(_) => {}
-            StmtKind::Let(_, expr)
-            | StmtKind::Expr(expr)
-            | StmtKind::Require(expr)
-            | StmtKind::Say(expr) => visit(Node::Expr(expr)),
-            StmtKind::Change(place, change) => {
-                for access in &place.path {
-                    if let Access::Index(index) = access {
-                        visit(Node::Expr(index));
+/// Writes each visitor once, for shared and for mutable references.
+macro_rules! visitors {
+    ($child:ident, $expr:ident, $block:ident, $pattern:ident, $local:ident $(, $m:tt)?) => {
+        impl Expr {
+            /// The expressions directly inside it, in the order of evaluation.
+            pub fn $child<'a>(&'a $($m)? self, mut visit: impl FnMut(&'a $($m)? Expr)) {
+                use ExprKind::*;
+                match &$($m)? self.kind {
+                    Value(_) | Local(_) | Const(_) | Shared(_) | Budget(_) | This | Others
+                    | Instances(_) | Quiet | InFlight(_) => {}
+                    InstanceAt(_, inner) | Var(inner, _) | Timer(inner, ..) | Old(inner)
+                    | Field(inner, _) | Unwrap(inner) | Not(inner) | Negate(inner)
+                    | Is(inner, _) | Lambda(_, inner) => visit(inner),
+                    Text(parts) | Tuple(parts) | List(parts) | Set(parts) | Apply(_, parts)
+                    | Builtin(_, parts) => parts.into_iter().for_each(visit),
+                    Map(entries) => {
+                        for (key, value) in entries {
+                            visit(key);
+                            visit(value);
+                        }
+                    }
+                    Construct(_, fields) => fields.into_iter().for_each(|(_, field)| visit(field)),
+                    With(base, fields) => {
+                        visit(base);
+                        fields.into_iter().for_each(|(_, field)| visit(field));
+                    }
+                    Index(left, right) | Binary(_, left, right) => {
+                        visit(left);
+                        visit(right);
+                    }
+                    If(branches, otherwise) => {
+                        for (Condition::Expr(test) | Condition::Let(_, test), branch) in branches {
+                            visit(test);
+                            visit(branch);
+                        }
+                        visit(otherwise);
+                    }
+                    Match(subject, arms) => {
+                        visit(subject);
+                        arms.into_iter().for_each(|(_, arm)| visit(arm));
+                    }
+                    Call(call) => {
+                        if let Some(on) = &$($m)? call.on {
+                            visit(on);
+                        }
+                        for (_, argument) in &$($m)? call.arguments {
+                            visit(argument);
+                        }
                     }
                 }
-                change.operand().map(Node::Expr).into_iter().for_each(visit);
             }
-            StmtKind::If(branches, otherwise) => {
-                for (condition, body) in branches {
-                    visit(Node::Expr(condition.expr()));
-                    block(body).for_each(&mut *visit);
+
+            /// Its own patterns that can bind names.
+            pub fn $pattern(&$($m)? self, mut visit: impl FnMut(&$($m)? Pattern)) {
+                match &$($m)? self.kind {
+                    ExprKind::Lambda(patterns, _) => patterns.into_iter().for_each(visit),
+                    ExprKind::Match(_, arms) => arms.into_iter().for_each(|(arm, _)| visit(arm)),
+                    ExprKind::If(branches, _) => {
+                        for (condition, _) in branches {
+                            if let Condition::Let(pattern, _) = condition {
+                                visit(pattern);
+                            }
+                        }
+                    }
+                    _ => {}
                 }
-                block(otherwise).for_each(visit);
             }
-            StmtKind::Match(subject, arms) => {
-                visit(Node::Expr(subject));
-                arms.iter().flat_map(|(_, body)| block(body)).for_each(visit);
+        }
+
+        impl Stmt {
+            /// Its own expressions, without those of its blocks.
+            pub fn $expr<'a>(&'a $($m)? self, mut visit: impl FnMut(&'a $($m)? Expr)) {
+                use StmtKind::*;
+                match &$($m)? self.kind {
+                    Break | Continue | Return(None) | Start(_) | Cancel(_) | Either(_) => {}
+                    Let(_, only) | Expr(only) | Match(only, _) | For(_, only, _) | While(only, _)
+                    | Return(Some(only)) | Require(only) | Say(only) => visit(only),
+                    Change(place, change) => {
+                        for access in &$($m)? place.path {
+                            if let Access::Index(index) = access {
+                                visit(index);
+                            }
+                        }
+                        use self::Change::*;
+                        match change {
+                            Assign(operand) | Plus(operand) | Minus(operand) | Push(operand)
+                            | RemoveAt(operand) | Add(operand) | Remove(operand) => visit(operand),
+                            Clear => {}
+                        }
+                    }
+                    If(branches, _) => {
+                        for (Condition::Expr(test) | Condition::Let(_, test), _) in branches {
+                            visit(test);
+                        }
+                    }
+                    Send { message, to } => {
+                        visit(message);
+                        visit(to);
+                    }
+                    Choose { from: first, filter: second, .. } | Assert(first, second) => {
+                        visit(first);
+                        second.into_iter().for_each(visit);
+                    }
+                    Play(_, operands) => operands.into_iter().for_each(visit),
+                }
             }
-            StmtKind::For(_, head, body) | StmtKind::While(head, body) => {
-                visit(Node::Expr(head));
-                block(body).for_each(visit);
+
+            /// The blocks directly inside it.
+            pub fn $block<'a>(&'a $($m)? self, mut visit: impl FnMut(&'a $($m)? Vec<Stmt>)) {
+                match &$($m)? self.kind {
+                    StmtKind::If(branches, otherwise) => {
+                        branches.into_iter().for_each(|(_, block)| visit(block));
+                        visit(otherwise);
+                    }
+                    StmtKind::Match(_, arms) => arms.into_iter().for_each(|(_, arm)| visit(arm)),
+                    StmtKind::For(_, _, body) | StmtKind::While(_, body) => visit(body),
+                    StmtKind::Either(blocks) => blocks.into_iter().for_each(visit),
+                    _ => {}
+                }
             }
-            StmtKind::Return(value) => value.iter().map(Node::Expr).for_each(visit),
-            StmtKind::Send { message, to } => {
-                [message, to].into_iter().map(Node::Expr).for_each(visit);
+        }
+
+        impl Pattern {
+            /// The locals that it binds.
+            pub fn $local(&$($m)? self, visit: &mut impl FnMut(&$($m)? LocalId)) {
+                match self {
+                    Pattern::Any | Pattern::Value(_) => {}
+                    Pattern::Bind(local) => visit(local),
+                    Pattern::Tuple(parts) | Pattern::Case(_, parts) => {
+                        parts.into_iter().for_each(|part| part.$local(visit));
+                    }
+                }
             }
-            StmtKind::Choose { from: first, filter: second, .. }
-            | StmtKind::Assert(first, second) => {
-                [first].into_iter().chain(second).map(Node::Expr).for_each(visit);
+        }
+    };
+}
+
+visitors!(for_each_child, for_each_expr, for_each_block, for_each_pattern, for_each_local);
+visitors!(
+    for_each_child_mut,
+    for_each_expr_mut,
+    for_each_block_mut,
+    for_each_pattern_mut,
+    for_each_local_mut,
+    mut
+);
+
+impl Expr {
+    /// Visits it and then everything inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        visit(self);
+        self.for_each_child(|child| child.walk(visit));
+    }
+
+    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Expr)) {
+        visit(self);
+        self.for_each_child_mut(|child| child.walk_mut(visit));
+    }
+
+    /// Whether it, or anything inside it, passes the test.
+    pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+        let mut found = test(self);
+        self.for_each_child(|child| found = found || child.any(test));
+        found
+    }
+
+    /// The locals that it uses and does not bind, in ascending order.
+    pub fn free_locals(&self) -> Vec<LocalId> {
+        let mut used = Vec::new();
+        let mut bound = HashSet::default();
+        self.walk(&mut |expr| {
+            if let ExprKind::Local(local) | ExprKind::Apply(local, _) = expr.kind {
+                used.push(local);
             }
-            StmtKind::Either(branches) => branches.iter().flat_map(block).for_each(visit),
-            StmtKind::Play(_, operands) => operands.iter().map(Node::Expr).for_each(visit),
+            expr.for_each_pattern(|pattern| {
+                pattern.for_each_local(&mut |local| _ = bound.insert(*local));
+            });
+        });
+        used.retain(|local| !bound.contains(local));
+        used.sort_unstable();
+        used.dedup();
+        used
+    }
+
+    pub fn as_value(&self) -> Option<&Value> {
+        match &self.kind {
+            ExprKind::Value(value) => Some(value),
+            _ => None,
         }
     }
 }
 
-impl Expr {
-    /// Visits the expressions directly inside this one, in the order written.
-    pub fn children<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
-        match &self.kind {
-            ExprKind::Value(_)
-            | ExprKind::Local(_)
-            | ExprKind::Const(_)
-            | ExprKind::Shared(_)
-            | ExprKind::Budget(_)
-            | ExprKind::This
-            | ExprKind::Others
-            | ExprKind::Instances(_)
-            | ExprKind::Quiet
-            | ExprKind::InFlight(_) => {}
-            ExprKind::InstanceAt(_, inner)
-            | ExprKind::Var(inner, _)
-            | ExprKind::Timer(inner, ..)
-            | ExprKind::Old(inner)
-            | ExprKind::Field(inner, _)
-            | ExprKind::Unwrap(inner)
-            | ExprKind::Not(inner)
-            | ExprKind::Negate(inner)
-            | ExprKind::Is(inner, _)
-            | ExprKind::Lambda(_, inner) => visit(inner),
-            ExprKind::Text(items)
-            | ExprKind::Tuple(items)
-            | ExprKind::List(items)
-            | ExprKind::Set(items)
-            | ExprKind::Apply(_, items)
-            | ExprKind::Builtin(_, items) => items.iter().for_each(visit),
-            ExprKind::Map(entries) => entries.iter().flat_map(|(k, v)| [k, v]).for_each(visit),
-            ExprKind::Construct(_, fields) => fields.iter().for_each(|(_, field)| visit(field)),
-            ExprKind::With(base, fields) => {
-                visit(base);
-                fields.iter().for_each(|(_, field)| visit(field));
+impl Stmt {
+    /// Visits the nodes directly inside it, in the order written.
+    pub fn children<'a>(&'a self, visit: &mut dyn FnMut(Node<'a>)) {
+        if let StmtKind::If(branches, otherwise) = &self.kind {
+            for (condition, block) in branches {
+                visit(Node::Expr(condition.expr()));
+                block.iter().map(Node::Stmt).for_each(&mut *visit);
             }
-            ExprKind::Index(left, right) | ExprKind::Binary(_, left, right) => {
-                visit(left);
-                visit(right);
+            return otherwise.iter().map(Node::Stmt).for_each(visit);
+        }
+        self.for_each_expr(|expr| visit(Node::Expr(expr)));
+        self.for_each_block(|block| block.iter().map(Node::Stmt).for_each(&mut *visit));
+    }
+
+    /// Visits it and then every statement inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
+        visit(self);
+        self.for_each_block(|block| block.iter().for_each(|inner| inner.walk(visit)));
+    }
+
+    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Stmt)) {
+        visit(self);
+        self.for_each_block_mut(|block| block.iter_mut().for_each(|inner| inner.walk_mut(visit)));
+    }
+}
+
+impl Pattern {
+    /// Whether the value fits. What it binds on the way counts only if so.
+    pub fn fits(&self, value: &Value, bind: &mut impl FnMut(LocalId, &Value)) -> bool {
+        let parts = match (self, value) {
+            (Pattern::Any, _) => return true,
+            (Pattern::Value(wanted), _) => return wanted == value,
+            (Pattern::Bind(local), _) => {
+                bind(*local, value);
+                return true;
             }
-            ExprKind::If(branches, otherwise) => {
-                for (condition, value) in branches {
-                    visit(condition.expr());
-                    visit(value);
-                }
-                visit(otherwise);
+            (Pattern::Tuple(parts), Value::Tuple(_)) => parts,
+            (Pattern::Case(wanted, parts), Value::Case(case, _)) if wanted == case => parts,
+            _ => return false,
+        };
+        parts.iter().zip(value.items()).all(|(part, item)| part.fits(item, bind))
+    }
+}
+
+impl Function {
+    /// Every statement, at any depth.
+    pub fn walk_statements<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
+        self.body.iter().for_each(|stmt| stmt.walk(visit));
+    }
+
+    /// Every expression, at any depth.
+    pub fn walk_expressions<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        self.walk_statements(&mut |stmt| stmt.for_each_expr(|expr| expr.walk(visit)));
+    }
+
+    /// Its body, if that is one expression.
+    pub fn expression(&self) -> Option<&Expr> {
+        match &self.body[..] {
+            [Stmt { kind: StmtKind::Return(result), .. }] => result.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// A function of `parameters`, which must cover the free locals of `expr`, that returns `expr`.
+    pub fn extract(&self, expr: &Expr, parameters: &[LocalId]) -> Function {
+        let mut locals: Vec<_> = parameters.iter().map(|&id| self.locals[id].clone()).collect();
+        let mut renamed: HashMap<_, _> =
+            parameters.iter().copied().zip((0..).map(LocalId)).collect();
+        let mut rename = |local: &mut LocalId| {
+            *local = *renamed.entry(*local).or_insert_with(|| {
+                locals.push(self.locals[*local].clone());
+                LocalId::new(locals.len() - 1)
+            });
+        };
+        let mut result = expr.clone();
+        result.walk_mut(&mut |inner| {
+            if let ExprKind::Local(local) | ExprKind::Apply(local, _) = &mut inner.kind {
+                rename(local);
             }
-            ExprKind::Match(subject, arms) => {
-                visit(subject);
-                arms.iter().for_each(|(_, value)| visit(value));
-            }
-            ExprKind::Call(call) => {
-                call.on.iter().for_each(|on| visit(on));
-                call.arguments.iter().for_each(|(_, argument)| visit(argument));
-            }
+            inner.for_each_pattern_mut(|pattern| pattern.for_each_local_mut(&mut rename));
+        });
+        Function {
+            name: String::new(),
+            actor: self.actor,
+            parameters: parameters.len(),
+            locals,
+            body: vec![Stmt { kind: StmtKind::Return(Some(result)), span: expr.span }],
+            span: expr.span,
         }
     }
 }

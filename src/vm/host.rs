@@ -35,8 +35,8 @@ pub trait Host {
     /// Gives the whole variable to change. A `key` makes the same promise as for `read`.
     fn write(&mut self, state: State, key: Option<&Value>) -> &mut Value;
 
-    /// `state.push(element)`. A host may take the element without reading the list, so that the
-    /// step does not depend on it; otherwise it hands the element back to be pushed with `write`.
+    /// `state.push(element)` or `state.add(element)`. A host may take the element without reading
+    /// the collection, so that the step does not depend on it; otherwise it hands the element back.
     fn append(&mut self, _state: State, element: Value) -> Option<Value> {
         Some(element)
     }

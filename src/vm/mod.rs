@@ -1,5 +1,22 @@
 //! Bytecode, its compiler and its interpreter. It knows nothing of the search.
 
+mod builtins;
+mod bytecode;
+mod change;
+mod compile;
+mod failure;
+mod frame;
 mod host;
+pub mod limits;
+mod machine;
+mod operators;
+mod prepare;
+mod program;
+mod run;
+mod settings;
 
+pub use failure::{Context, Failure, FailureKind};
 pub use host::{Halted, Host, Mark, State};
+pub use limits::{MAX_ELEMENTS as MOST_ELEMENTS, MAX_FUEL as MOST_WORK};
+pub use machine::Machine;
+pub use program::Program;

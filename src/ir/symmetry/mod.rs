@@ -1,0 +1,5 @@
+//! The proof that an actor's instances are interchangeable.
+
+mod mentions;
+
+pub(crate) use mentions::Mentions;

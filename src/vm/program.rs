@@ -1,0 +1,77 @@
+//! A spec that is ready to run.
+
+use std::sync::OnceLock;
+
+use super::bytecode::Code;
+use super::compile::compile;
+use super::prepare::prepare;
+use crate::diagnostic::Diagnostic;
+use crate::ir::effects::Effects;
+use crate::ir::symmetry::Mentions;
+use crate::ir::{self, ActorId, FunctionId, StepId};
+use crate::value::{Instance, Value};
+
+/// A spec with its variant and parameters folded in, and its bytecode.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// Folded: it has no `Const` and no `Instances`, and each `atMost` is a value.
+    pub spec: ir::Spec,
+    /// By `ConstId`.
+    pub constants: Vec<Value>,
+    /// How many instances there are, by `ActorId`.
+    pub counts: Vec<u32>,
+    /// By `BudgetId`.
+    pub budgets: Vec<i64>,
+    pub(super) code: Code,
+    pub(super) effects: Effects,
+    /// Set by `check_order`.
+    pub(super) symmetric: Option<Mentions>,
+    /// Each instance's `others`, by actor, made on first use.
+    pub(super) others: Vec<Vec<OnceLock<Value>>>,
+}
+
+impl Program {
+    /// Applies the settings, evaluates the constants, folds and compiles.
+    pub fn new(spec: &ir::Spec, settings: &ir::Settings) -> Result<Program, Vec<Diagnostic>> {
+        prepare(spec, settings)
+    }
+
+    pub fn instances(&self, actor: ActorId) -> impl Iterator<Item = Instance> + use<> {
+        (0..self.counts[actor.index()]).map(move |index| Instance { actor, index })
+    }
+
+    pub fn at_most(&self, actor: ActorId, step: StepId) -> Option<i64> {
+        let limit = &self.spec.functions[self.spec.actors[actor].steps[step].at_most?];
+        match limit.expression()?.as_value()? {
+            Value::Int(limit) => Some(*limit),
+            _ => None,
+        }
+    }
+
+    /// Adds a function that is made of this program's folded code.
+    pub fn add(&mut self, function: ir::Function) -> FunctionId {
+        let entry = compile(&function, &self.effects, self.symmetric.as_ref(), &mut self.code);
+        self.code.entries.push(entry);
+        self.effects.push(&function);
+        self.spec.functions.push(function);
+        FunctionId::new(self.spec.functions.len() - 1)
+    }
+
+    /// Makes code fail with `OrderMatters` wherever the order of these actors' instances could
+    /// decide whether it fails. An `all` or `any` that might fail then visits every element.
+    pub fn check_order(&mut self, symmetric: &[ActorId]) {
+        self.symmetric = (!symmetric.is_empty()).then(|| Mentions::new(&self.spec, symmetric));
+        self.code = Code::new(self.spec.functions.len());
+        for (id, function) in self.spec.functions.iter().enumerate() {
+            self.code.entries[id] =
+                compile(function, &self.effects, self.symmetric.as_ref(), &mut self.code);
+        }
+    }
+
+    pub(super) fn others(&self, this: Instance) -> &Value {
+        self.others[this.actor.index()][this.index as usize].get_or_init(|| {
+            let others = self.instances(this.actor).filter(|other| *other != this);
+            Value::Set(others.map(Value::Instance).collect())
+        })
+    }
+}
