@@ -5,7 +5,9 @@ use super::paths::is_plain;
 use crate::ir::{BinaryOp, Builtin, Expr, ExprKind, Pattern, Type};
 use crate::source::Span;
 use crate::value::{Items, Value};
-use crate::vm::bytecode::{Address, Hop, Op, Operand, Orderings, Path, Register, Source, register};
+use crate::vm::bytecode::{
+    Address, Edit, Hop, Op, Operand, Orderings, Path, Register, Source, register,
+};
 
 /// A collection that has been evaluated as far as walking it needs.
 pub(super) enum Walked {
@@ -175,7 +177,7 @@ impl Compiler<'_> {
                 self.evaluate(&arguments[1], result);
                 self.each(walked, method.element(), false, span, |this, _, _, _| {
                     this.bind(&method.parameters[0], Operand::Register(result).into(), true, span);
-                    this.evaluate(body, result);
+                    this.fold_step(&method, result);
                 });
             }
             Builtin::Find => {
@@ -203,6 +205,25 @@ impl Compiler<'_> {
             }
         }
         Op::Move { to, from: so_far }
+    }
+
+    /// One turn of `fold`. Adding to what there is so far copies nothing.
+    fn fold_step(&mut self, method: &Method, so_far: Register) {
+        if let ExprKind::Binary(BinaryOp::Plus, left, right) = &method.body.kind
+            && let (ExprKind::Local(read), Pattern::Bind(bound)) =
+                (&left.kind, &method.parameters[0])
+            && read == bound
+            && !is_plain(&left.ty)
+        {
+            let more = self.operand(right);
+            return self.change(
+                Operand::Register(so_far).into(),
+                Edit::Plus,
+                more,
+                method.body.span,
+            );
+        }
+        self.evaluate(method.body, so_far);
     }
 
     /// Keeps the best element in `result`, and its key in the register after.
