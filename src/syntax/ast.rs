@@ -597,3 +597,39 @@ pub enum BinaryOp {
     Divide,
     Remainder,
 }
+
+/// How tightly an operator binds, loosest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Precedence {
+    Implies,
+    Or,
+    And,
+    Not,
+    Comparison,
+    OrElse,
+    Range,
+    Sum,
+    Product,
+    Negation,
+}
+
+impl Precedence {
+    pub fn groups_to_the_right(self) -> bool {
+        matches!(self, Self::Implies | Self::OrElse)
+    }
+}
+
+impl BinaryOp {
+    pub fn precedence(self) -> Precedence {
+        match self {
+            Self::Implies => Precedence::Implies,
+            Self::Or => Precedence::Or,
+            Self::And => Precedence::And,
+            Self::OrElse => Precedence::OrElse,
+            Self::Range | Self::RangeInclusive => Precedence::Range,
+            Self::Plus | Self::Minus => Precedence::Sum,
+            Self::Times | Self::Divide | Self::Remainder => Precedence::Product,
+            _ => Precedence::Comparison,
+        }
+    }
+}

@@ -1,5 +1,9 @@
 //! Errors and warnings as data, shared by the terminal, JSON and the editor.
 
+mod render;
+
+pub use render::{harmless, render, render_plain};
+
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,0 +1,85 @@
+//! What people write out of habit from other languages, and what to write instead.
+
+/// An edit to try when `found` is near an error. It is reported only if it helps.
+pub(super) struct Habit {
+    /// Any of these, each with spaces between its tokens.
+    pub found: &'static [&'static str],
+    pub instead: &'static str,
+    /// `{}` stands for what was found.
+    pub message: &'static str,
+}
+
+const fn habit(
+    found: &'static [&'static str],
+    instead: &'static str,
+    message: &'static str,
+) -> Habit {
+    Habit { found, instead, message }
+}
+
+impl Habit {
+    /// Whether it is the right edit even where the rest of the unit has another mistake.
+    pub fn is_sure(&self) -> bool {
+        matches!(self.message, NO_OPERATOR | NO_KEYWORD) || matches!(self.instead, "==" | "not")
+    }
+}
+
+const NO_OPERATOR: &str = "there is no `{}` operator";
+const NO_KEYWORD: &str = "there is no `{}` keyword";
+
+pub(super) const HABITS: &[Habit] = &[
+    habit(&["&&", "&", "/\\", "∧", "AND"], "and", NO_OPERATOR),
+    habit(&["||", "|", "\\/", "∨", "OR"], "or", NO_OPERATOR),
+    habit(&["!"], "not", "`!` does not negate"),
+    habit(&["~", "¬"], "not", NO_OPERATOR),
+    habit(&["! in", "∉", "\\ notin"], "not in", NO_OPERATOR),
+    habit(&["∈", "\\ in"], "in", NO_OPERATOR),
+    habit(&["is not"], "!=", NO_OPERATOR),
+    habit(&["==="], "==", NO_OPERATOR),
+    habit(&["!==", "< >", "/=", "≠"], "!=", NO_OPERATOR),
+    habit(&["≤", "= <"], "<=", NO_OPERATOR),
+    habit(&["≥"], ">=", NO_OPERATOR),
+    habit(&["–", "—", "−"], "-", "`{}` is a dash, not a minus sign"),
+    habit(&["×"], "*", NO_OPERATOR),
+    habit(&["mod"], "%", NO_OPERATOR),
+    habit(&["? :"], "??", NO_OPERATOR),
+    habit(&["? ."], "! .", NO_OPERATOR),
+    habit(&["...", "…"], "..=", NO_OPERATOR),
+    habit(&["::"], ".", NO_OPERATOR),
+    habit(&["~ >"], "leadsTo", NO_OPERATOR),
+    habit(&["+ +"], "+= 1", NO_OPERATOR),
+    habit(&["- -"], "-= 1", NO_OPERATOR),
+    habit(&[":=", "' ="], "=", "`{}` does not assign"),
+    habit(&["=="], "=", "`==` compares, and does not assign"),
+    habit(&["="], ":", "expected `:`, found `=`"),
+    habit(&["="], "==", "`=` assigns, and does not compare"),
+    habit(&["->"], ":", "a function's result follows `:`, not `->`"),
+    habit(&["->", ":"], "=>", "expected `=>`, found `{}`"),
+    habit(&["=>", "==>", "->", "⇒", "→"], "implies", NO_OPERATOR),
+    habit(&[":", "of"], "in", "expected `in`, found `{}`"),
+    habit(&[":"], "=", "expected `=`, found `:`"),
+    habit(&[";"], ",", "expected `,`, found `;`"),
+    habit(&["elif", "elsif", "elseif"], "else if", NO_KEYWORD),
+    habit(&["let mut"], "var", "a local that changes is a `var`"),
+    habit(&["def", "func", "function", "fun", "proc"], "fn", NO_KEYWORD),
+    habit(&["struct", "class"], "record", NO_KEYWORD),
+    habit(&["process", "machine", "class", "node", "role"], "actor", NO_KEYWORD),
+    habit(&["event"], "message", NO_KEYWORD),
+    habit(&["receive", "upon", "handle"], "on", NO_KEYWORD),
+    habit(&["invariant"], "property", NO_KEYWORD),
+    habit(&["use", "include"], "import", NO_KEYWORD),
+    habit(&["switch"], "match", NO_KEYWORD),
+    habit(&["foreach"], "for", NO_KEYWORD),
+    habit(&["loop"], "while true", NO_KEYWORD),
+    habit(&["print", "log"], "say", NO_KEYWORD),
+    habit(&["assume", "await"], "require", NO_KEYWORD),
+    habit(&["val"], "let", NO_KEYWORD),
+    habit(&["val"], "const", NO_KEYWORD),
+    habit(&["weakly fair"], "fair", "weak fairness is written `fair`"),
+    habit(&["let"], "const", "`let` is only for a local"),
+    habit(&["let"], "var", "`let` is only for a local"),
+    habit(&["const"], "let", "`const` is only for the top level"),
+    habit(&["if", "where"], "when", "expected `when`, found `{}`"),
+    habit(&["if", "when"], "where", "expected `where`, found `{}`"),
+    habit(&["else"], "or", "the branches of `either` are parted by `or`"),
+];
