@@ -509,7 +509,7 @@ pub enum PatternKind {
     Bool(bool),
     String(String),
     None,
-    /// Of two or more: brackets around one pattern leave no trace.
+    /// Of two or more: brackets around one pattern only widen its span.
     Tuple(Vec<Pattern>),
 }
 

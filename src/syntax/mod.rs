@@ -80,9 +80,9 @@ impl Parsed {
 
     /// Whether `other` has the same tree and comments as `text`, which this is the parse of.
     pub fn is_same_as(&self, text: &str, other: &str) -> bool {
-        fn essence<'a>(tokens: &'a [Token], text: &'a str) -> impl Iterator<Item = &'a str> {
+        fn essence<'a>(tokens: &'a [Token], text: &'a str) -> impl Iterator<Item = u8> {
             let words = tokens.iter().flat_map(|token| token.text(text).lines().map(str::trim));
-            words.filter(|word| !matches!(*word, "," | ";"))
+            words.filter(|word| !matches!(*word, "," | ";")).flat_map(str::bytes)
         }
         let tokens = tokenize(other);
         let mut errors = Errors::new(FileId::default(), other);

@@ -12,7 +12,7 @@ impl Builder<'_, '_> {
         let mut inner =
             self.nested(found, |builder| builder.each(&mut parts, found.rule, Self::pattern))?;
         let kind = match self.spelling(found.first) {
-            "(" if inner.len() == 1 => return inner.pop(),
+            "(" if inner.len() == 1 => inner.pop()?.kind,
             "(" => PatternKind::Tuple(inner),
             "-" => PatternKind::Int(-self.number_at(found.first + 1).value),
             NUMBER => PatternKind::Int(self.number_at(found.first).value),

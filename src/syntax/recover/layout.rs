@@ -142,7 +142,7 @@ pub(super) fn hollow<'a, 'l>(
                     ">" => matches!(unit.get(head(unit)), Some(head) if head.spelling == "fn"),
                     _ => {
                         follows_head
-                            || close + 1 == unit.len()
+                            || unit.get(close + 1).is_none_or(|next| next.spelling == "else")
                                 && unit[close].begins_line
                                 && !matches!(before, "=" | "+=" | "-=" | "in" | "to")
                     }
