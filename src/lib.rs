@@ -1,6 +1,7 @@
 //! A spec language and model checker for distributed systems.
 
 pub mod diagnostic;
+pub mod format;
 mod ids;
 pub mod ir;
 pub mod source;

@@ -176,7 +176,10 @@ impl<'a> Builder<'a, '_> {
         for index in lexemes {
             let start = self.lexemes[index].start;
             let before = &self.tokens[..self.tokens.partition_point(|token| token.start < start)];
-            let first = before.iter().rposition(|token| !token.is_comment()).map_or(0, |at| at + 1);
+            let is_code = |token: &Token| {
+                !token.is_comment() && !matches!(token.text(self.errors.text), "," | ";")
+            };
+            let first = before.iter().rposition(is_code).map_or(0, |at| at + 1);
             for token in before[first..].iter().filter(|token| token.kind == TokenKind::DocComment)
             {
                 let line = &token.text(self.errors.text)["///".len()..];

@@ -139,7 +139,7 @@ pub(super) fn hollow<'a, 'l>(
                     "either" | "." | "?" => true,
                     "=>" => context == Context::Arms,
                     "or" => after_block,
-                    ">" => matches!(unit.get(head(unit)), Some(head) if head.spelling == "fn"),
+                    ">" if unit.get(head(unit)).is_some_and(|head| head.spelling == "fn") => true,
                     _ => {
                         follows_head
                             || unit.get(close + 1).is_none_or(|next| next.spelling == "else")

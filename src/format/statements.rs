@@ -1,0 +1,159 @@
+//! The layout of blocks and statements. A block always has a line for each statement.
+
+use super::printer::Printer;
+use crate::syntax::ast::*;
+
+impl<'a, 's: 'a> Printer<'a, 's, '_> {
+    /// Braces, and a line between them for each entry.
+    pub fn lines<T>(&mut self, entries: &[T], print: impl Fn(&mut Self, &T)) {
+        self.token();
+        if entries.is_empty() && !self.has_comment() {
+            self.space();
+            return self.token();
+        }
+        self.indented(|printer| {
+            for entry in entries {
+                printer.hard_line();
+                printer.entry(|printer| print(printer, entry));
+            }
+            printer.hard_line();
+            printer.comments();
+        });
+        self.hard_line();
+        self.token();
+    }
+
+    pub fn block(&mut self, block: &Block) {
+        self.lines(&block.statements, Self::statement);
+    }
+
+    /// The words before a block, and the block.
+    pub fn then_block(&mut self, block: &Block) {
+        self.words(block.span.start);
+        self.space();
+        self.block(block);
+    }
+
+    /// What stands before a block. If it takes several lines, the brace has one to itself.
+    pub fn head(&mut self, print: impl FnOnce(&mut Self)) {
+        self.group(|printer| {
+            print(printer);
+            printer.line();
+        });
+    }
+
+    /// Parts a closing brace from an `else` or an `or`.
+    fn between_branches(&mut self) {
+        if self.has_comment() {
+            self.hard_line();
+            self.inner_comments();
+        } else {
+            self.space();
+        }
+    }
+
+    fn statement(&mut self, statement: &Stmt) {
+        match &statement.kind {
+            StmtKind::Let { value, .. } => self.assigned(value),
+            StmtKind::Assign { place, value, .. } => {
+                self.expr(place);
+                self.assigned(value);
+            }
+            StmtKind::Expr(call) => self.expr(call),
+            StmtKind::If(branches, otherwise) => {
+                for (index, (Condition::Expr(value) | Condition::Let(_, value), body)) in
+                    branches.iter().enumerate()
+                {
+                    if index > 0 {
+                        self.between_branches();
+                    }
+                    self.head(|printer| printer.then_expr(value));
+                    self.block(body);
+                }
+                if let Some(body) = otherwise {
+                    self.between_branches();
+                    self.then_block(body);
+                }
+            }
+            StmtKind::Match(subject, arms) => {
+                self.head(|printer| printer.then_expr(subject));
+                self.lines(arms, |printer, (_, body)| {
+                    printer.then_block(body);
+                    printer.skip(",");
+                });
+            }
+            StmtKind::For(_, value, body) | StmtKind::While(value, body) => {
+                self.head(|printer| printer.then_expr(value));
+                self.block(body);
+            }
+            StmtKind::Either(branches) => {
+                for (index, body) in branches.iter().enumerate() {
+                    if index > 0 {
+                        self.between_branches();
+                    }
+                    self.then_block(body);
+                }
+            }
+            StmtKind::Send { message, to } => {
+                self.then_expr(message);
+                self.then_expr(to);
+            }
+            StmtKind::Choose { from, filter, .. } => {
+                self.then_expr(from);
+                self.then_clause(filter.as_ref());
+            }
+            StmtKind::Assert(condition, why) => {
+                self.then_expr(condition);
+                if why.is_some() {
+                    self.comma(false);
+                }
+                self.then_clause(why.as_ref());
+            }
+            StmtKind::Return(Some(value))
+            | StmtKind::Reply(value)
+            | StmtKind::Require(value)
+            | StmtKind::Say(value) => self.then_expr(value),
+            StmtKind::Play(directive) => self.directive(directive),
+            StmtKind::Return(None)
+            | StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Start(_)
+            | StmtKind::Cancel(_)
+            | StmtKind::Outcome(_)
+            | StmtKind::Error(_) => {}
+        }
+        self.words(statement.span.end);
+    }
+
+    fn then_clause(&mut self, value: Option<&Expr>) {
+        if let Some(value) = value {
+            self.here_or_below(|printer| printer.then_expr(value));
+        }
+    }
+
+    fn directive(&mut self, directive: &Directive) {
+        match &directive.kind {
+            DirectiveKind::Do { instance, step, inputs } => {
+                self.then_expr(instance);
+                self.words(step.span.end);
+                if let Some(inputs) = inputs {
+                    self.arguments(inputs);
+                }
+            }
+            DirectiveKind::Fire { instance, timer } => {
+                self.then_expr(instance);
+                self.words(timer.span.end);
+            }
+            DirectiveKind::Deliver { to: value, .. }
+            | DirectiveKind::Lose { to: value, .. }
+            | DirectiveKind::Duplicate { to: value, .. }
+            | DirectiveKind::Crash(value)
+            | DirectiveKind::Stop(value)
+            | DirectiveKind::Restart(value)
+            | DirectiveKind::Settle { until: Some(value) } => self.then_expr(value),
+            DirectiveKind::Settle { until: None } => {}
+        }
+        self.then_clause(directive.from.as_ref());
+        self.then_clause(directive.filter.as_ref());
+    }
+}
