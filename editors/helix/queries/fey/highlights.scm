@@ -1,0 +1,34 @@
+; For the Rust grammar's reading of a spec. Of two patterns that match, the later wins.
+
+([(identifier) (type_identifier) (field_identifier) (shorthand_field_identifier)] @type
+ (#match? @type "^[A-Z]"))
+
+([(identifier) (type_identifier) (field_identifier) (shorthand_field_identifier)] @keyword
+ (#any-of? @keyword
+  "action" "actor" "after" "always" "and" "as" "assert" "atMost" "atRest" "bound" "break" "breaks"
+  "budget" "cancel" "choose" "const" "continue" "crash" "deliver" "display" "do" "drops"
+  "duplicate" "duplicating" "durable" "either" "else" "enum" "error" "eventually"
+  "eventuallyAlways" "everyStep" "expect" "fair" "fault" "final" "fire" "fn" "for" "from" "ghost"
+  "holds" "if" "implies" "import" "in" "incomplete" "infinitelyOften" "init" "is" "leadsTo" "let"
+  "link" "lose" "match" "message" "network" "not" "on" "or" "ordered" "outcome" "param" "property"
+  "reachable" "reaches" "record" "reply" "require" "restart" "return" "say" "scenario" "scenarios"
+  "send" "settle" "spec" "spend" "start" "states" "step" "steps" "stop" "strongly" "stuck"
+  "symmetric" "timer" "to" "type" "unfair" "unordered" "untested" "until" "var" "variants" "when"
+  "where" "while" "with" "zone"))
+
+; The same words, where Rust takes them for its own.
+[
+  "as" "break" "const" "continue" "else" "enum" "fn" "for" "if" "in" "let" "match" "return" "type"
+  "while"
+] @keyword
+
+((identifier) @constant.builtin (#any-of? @constant.builtin "false" "none" "true"))
+["false" "true"] @constant.builtin
+
+((identifier) @variable.builtin (#any-of? @variable.builtin "msg" "others" "quiet" "self" "sender"))
+(self) @variable.builtin
+
+(integer_literal) @constant.numeric.integer
+(string_literal) @string
+(escape_sequence) @constant.character.escape
+[(line_comment) (block_comment)] @comment

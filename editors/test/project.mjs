@@ -1,0 +1,46 @@
+// What the editors' tests read from the rest of the project.
+
+import { readdirSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+export const pathOf = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+export const read = (path) => readFileSync(pathOf(path), "utf8");
+
+export const examples = readdirSync(pathOf("examples"))
+  .filter((name) => name.endsWith(".fey"))
+  .map((name) => `examples/${name}`);
+
+export const sorted = (words) => [...new Set(words)].sort();
+
+const grammar = read("grammar/fey.pest").replaceAll(/^\/\/.*/gm, "");
+const wordsOf = (rules) =>
+  sorted([...rules.matchAll(/"([^"]*)"/g)].flatMap(([, text]) => text.match(/\b[a-z]\w*/g) ?? []));
+
+/** Every word that the grammar names, and those of them that are reserved. */
+export const keywords = wordsOf(grammar);
+export const reserved = wordsOf(grammar.match(/^reserved = _\{[^}]*/m)[0]);
+
+/** A line, a word in it, and what the word is there. Every editor with rules of its own must agree. */
+export const samples = [
+  ["symmetric actor Node[3] {", "symmetric", "keyword"],
+  ["  timer expire after \"1 second\" {", "after", "keyword"],
+  ["  strongly fair restart {", "restart", "keyword"],
+  ["  crash spend faults", "crash", "keyword"],
+  ["property p: eventuallyAlways done", "eventuallyAlways", "keyword"],
+  ["network ordered", "ordered", "keyword"],
+  ["  breaks agree in 9 steps", "steps", "keyword"],
+  ["  deliver Ping to a from b", "from", "keyword"],
+  ["  for i in 0..others.size() {", "others", "keyword"],
+  ["  var step = timer + 1", "step", "name"],
+  ["  var step = timer + 1", "timer", "name"],
+  ["  if from in seen {", "from", "name"],
+  ["  stop(1)", "stop", "name"],
+  ["  x = envelope.to", "to", "name"],
+  ["  say \"not {a} \\{b}\"", "not", "string"],
+  ["  say \"not {a} \\{b}\"", "b", "string"],
+  ["  say \"x {q or r}\"", "or", "keyword"],
+  ["  x = 1 // if \"", "if", "comment"],
+  ["  /* if */ x = 1", "if", "comment"],
+];
+
+export const columnOf = (line, word) => line.search(new RegExp(`\\b${word}\\b`));
