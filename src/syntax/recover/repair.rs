@@ -180,10 +180,11 @@ impl<'a> Recovery<'a, '_> {
     fn habits(&self, faulty: &Faulty<'a, '_>) -> Vec<Edit<'a>> {
         let source = self.errors.text;
         let mut edits = Vec::new();
-        for habit in HABITS {
-            for (found, start) in habit.found.iter().flat_map(|found| {
-                Self::suspects(faulty).into_iter().map(move |start| (found, start))
-            }) {
+        let suspects = Self::suspects(faulty);
+        for (habit, found) in
+            HABITS.iter().flat_map(|habit| habit.found.iter().map(move |found| (habit, found)))
+        {
+            for &start in &suspects {
                 let end = start + found.split(' ').count();
                 let Some(lexemes) = faulty.lexemes.get(start..end) else { continue };
                 // A symbol that the grammar got past is no mistake.
