@@ -25,7 +25,9 @@ impl<'a> Errors<'a> {
 
     pub fn report(&mut self, diagnostic: Diagnostic) {
         let place = diagnostic.labels[0].span;
-        if !self.is_full() && !self.doubtful.iter().any(|span| covers(*span, place)) {
+        let follows = self.doubtful.iter().any(|span| covers(*span, place));
+        // Whatever is in doubt, a file with a mistake must be refused.
+        if self.is_empty() || !self.is_full() && !follows {
             self.diagnostics.push(diagnostic);
         }
     }

@@ -40,6 +40,12 @@ pub fn parse(file: FileId, text: &str) -> Parsed {
     } else {
         parsed.tokens = tokenize(text);
         if read_tree(&mut parsed, &mut errors).is_none() {
+            if errors.is_empty() {
+                errors.report(
+                    Diagnostic::error("this file could not be read as a spec")
+                        .label(errors.span(0..0), ""),
+                );
+            }
             errors.doubt(0..text.len() as u32);
         }
     }

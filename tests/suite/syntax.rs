@@ -228,6 +228,8 @@ fn shuffled_specs_keep_a_tree_and_places_that_exist() {
         let parsed = parse(&text);
         let has_code = parsed.tokens.iter().any(|token| !token.is_comment());
         assert!(!parsed.tree.items.is_empty() || !has_code, "{text}");
+        let is_sound = feynman::format::format(FileId(0), &text).is_ok();
+        assert_eq!(parsed.diagnostics.is_empty(), is_sound, "{text}");
         for label in parsed.diagnostics.iter().flat_map(|diagnostic| &diagnostic.labels) {
             assert!(text.get(label.span.range()).is_some(), "{text}");
         }

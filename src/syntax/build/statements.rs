@@ -4,6 +4,9 @@ use super::{Builder, Match, Matches, Rule};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::ast::*;
 
+/// The branches of an `if`, and its `else`.
+type Branches<T> = (Vec<(Condition, T)>, Option<T>);
+
 impl Builder<'_, '_> {
     pub(super) fn block(&mut self, found: Match) -> Option<Block> {
         let mut statements: Vec<Stmt> = self.nested(found, |builder| {
@@ -102,12 +105,11 @@ impl Builder<'_, '_> {
         Some(StmtKind::Assign { place, op, value: self.expr(parts.next()?)? })
     }
 
-    /// The branches of an `if`, and its `else`.
     pub(super) fn branches<'n, T>(
         &mut self,
         found: Match<'n>,
         build: fn(&mut Self, Match<'n>) -> Option<T>,
-    ) -> Option<(Vec<(Condition, T)>, Option<T>)> {
+    ) -> Option<Branches<T>> {
         let (mut parts, mut branches) = (found.parts, Vec::new());
         while let Some(first) = parts.next() {
             let condition = match first.rule {

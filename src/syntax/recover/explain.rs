@@ -172,7 +172,7 @@ impl<'a> Recovery<'a, '_> {
             (None, None) if lexemes[..at].iter().any(|lexeme| lexeme.spelling == STRING_START) => {
                 "`}`".to_owned()
             }
-            (None, None) => "something else".to_owned(),
+            (None, None) => beginnings(context).0.to_owned(),
         };
         let mut error = self.expected_error(faulty, &wanted);
         if let Some(&closer) = expected.tokens.first().filter(|_| expected.thing.is_none())

@@ -182,7 +182,14 @@ impl<'a> Recovery<'a, '_> {
             }
         }
         // What looked like a block may have been a set, or the cases of an enum.
-        self.failure(context, &[&out[length..]]).is_none().then_some(())
+        if self.failure(context, &[&out[length..]]).is_some() {
+            if self.errors.any_within(self.errors.span(unit[0].start..unit[unit.len() - 1].end)) {
+                return None;
+            }
+            out.truncate(length);
+            out.extend(self.repair(unit.to_vec(), context)?);
+        }
+        Some(())
     }
 
     fn lose(&mut self, unit: &[Lexeme], owner: Option<u32>) {

@@ -50,6 +50,10 @@ impl<'a> Recovery<'a, '_> {
     ) -> Option<Vec<Lexeme<'a>>> {
         for _ in 0..MAX_EDITS {
             let Some(at) = self.failure(context, &[&unit]) else { return Some(unit) };
+            if let Some(made_up) = unit.get(at).filter(|lexeme| lexeme.is_made_up()) {
+                // A brace that was guessed at, and reported then, turns out not to fit.
+                self.errors.doubt(unit[0].start..made_up.end);
+            }
             let faulty = Faulty { lexemes: &unit, context, at };
             let expected = self.expected(&faulty);
             let (error, is_known) = self.explain(&faulty, &expected);
