@@ -1,0 +1,303 @@
+//! Actors: their steps, their `init` and their `display`.
+
+use foldhash::HashMap;
+
+use super::Checker;
+use super::attributes;
+use super::body::{Body, Parameter, returning};
+use super::names::{Meaning, declared, words};
+use crate::analysis::effects::Role;
+use crate::analysis::index::{SymbolKind, Target};
+use crate::analysis::problem::Problem;
+use crate::analysis::types::{self, UNKNOWN};
+use crate::ir::{self, ActorId, CaseId, ExprKind, Fairness, FunctionId, Node, StepKind, Type};
+use crate::source::Span;
+use crate::syntax::ast::{self, ClauseKind, MemberKind, StepKind as Written};
+use crate::value::Value;
+
+const MOODS: [&str; 5] = ["ok", "info", "busy", "bad", "off"];
+
+impl<'a> Checker<'a> {
+    fn actor_ids(&self) -> impl Iterator<Item = ActorId> + use<> {
+        (0..self.members.len()).map(ActorId::new)
+    }
+
+    pub(super) fn find_handlers(&mut self) {
+        self.body = Body::default();
+        for actor in self.actor_ids() {
+            for member in &self.members[actor.index()].declaration.members {
+                let MemberKind::Step(step) = &member.kind else { continue };
+                let (Written::On(handles) | Written::Fault { on: Some(handles), .. }) = &step.kind else { continue };
+                // The step itself reports a mistake here.
+                let checkpoint = self.checkpoint();
+                match self.message(&handles.message) {
+                    Some(message) => self.handlers.entry((message, actor)).or_default().push(step.head),
+                    None => self.members[actor.index()].broken = true,
+                }
+                self.roll_back(checkpoint);
+            }
+        }
+    }
+
+    /// The actors that have a step to take the message.
+    pub(super) fn takers(&self, message: CaseId) -> impl Iterator<Item = ActorId> {
+        let range = (message, ActorId(0))..=(message, ActorId(u32::MAX));
+        self.handlers.range(range).map(|((_, actor), _)| *actor)
+    }
+
+    /// Notes that the statement sends the message to an actor, which must have a handler for it.
+    pub(super) fn deliver(&mut self, message: CaseId, receiver: ActorId, statement: Span, target: Span) {
+        let members = &self.members[receiver.index()];
+        match self.handlers.get(&(message, receiver)) {
+            _ if self.trial => {}
+            Some(heads) => self.index.deliveries.push((statement, heads[0])),
+            None if members.broken => {}
+            None => {
+                let (actor, body) = (members.declaration.name.text.clone(), members.declaration.body);
+                let message = self.spec.cases[message].path.clone();
+                let inside = self.source(Span { end: body.end - 1, ..body });
+                let line_end = if self.modules.sources.file(body.file).text.contains("\r\n") { "\r\n" } else { "\n" };
+                let start = body.start + inside.trim_end().len() as u32;
+                let blank = if members.declaration.members.is_empty() { "" } else { line_end };
+                let text = format!("{blank}{line_end}  on {message} {{ }}{line_end}");
+                let fix = (Span { start, end: body.end - 1, ..body }, text);
+                self.report(target, Problem::NoHandler { actor, message, fix });
+            }
+        }
+    }
+
+    pub(super) fn message_type(&self, message: CaseId) -> Type {
+        self.data_template(self.spec.cases[message].data)
+    }
+
+    pub(super) fn sender_type(&self, messages: &[CaseId]) -> Type {
+        types::union(messages.iter().filter_map(|message| self.senders.get(message)).flatten().copied())
+    }
+
+    pub(super) fn actors(&mut self) {
+        for id in self.actor_ids() {
+            let declaration = self.members[id.index()].declaration;
+            if let Some(count) = &declaration.count {
+                let role = Role::Constant("the number of instances");
+                self.spec.actors[id].count = Some(self.add_value(role, None, &[], count, &Type::Int));
+            }
+            self.spec.actors[id].look.zone = declaration.zone.as_ref().and_then(|name| self.zone(name));
+            let mut singles = HashMap::default();
+            for member in &declaration.members {
+                match &member.kind {
+                    MemberKind::Init(block) if self.is_first(&mut singles, member.span) => {
+                        self.spec.actors[id].init = Some(self.add_block(Role::Step("`init`"), Some(id), &[], block));
+                    }
+                    MemberKind::Display(display) if !self.trial && self.is_first(&mut singles, member.span) => {
+                        self.display(id, display);
+                    }
+                    MemberKind::Step(step) => {
+                        let step = self.step(id, member, step);
+                        self.spec.actors[id].steps.push(step);
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn zone(&mut self, name: &ast::Name) -> Option<ir::ZoneId> {
+        if let Some(&(zone, span)) = self.zones.get(&*name.text) {
+            self.refer(name.span, Target::Declared(span));
+            return zone;
+        }
+        self.unknown(
+            name,
+            |this| declared(this.zones.iter().map(|(name, (_, span))| (*name, *span))),
+            |name, near| Problem::UnknownName { what: "zone", name, near, elsewhere: None },
+        );
+        None
+    }
+
+    fn step(&mut self, actor: ActorId, member: &ast::Member, written: &'a ast::Step) -> ir::Step {
+        self.body = Body::default();
+        let mut parameters = Vec::new();
+        let (name, kind, inputs) = self.step_head(actor, written, &mut parameters);
+        if let Written::Timer { name, .. } | Written::Step { name, .. } | Written::Action { name, .. } | Written::Fault { name, .. } =
+            &written.kind
+        {
+            let kind = if matches!(kind, StepKind::Timer(_)) { SymbolKind::Timer } else { SymbolKind::Step };
+            self.describe(name, kind, &member.doc, |this| {
+                let inputs: Vec<_> = inputs.iter().map(|input| this.source(input.span)).collect();
+                let inputs = if inputs.is_empty() { String::new() } else { format!("({})", inputs.join(", ")) };
+                format!("{} {}{inputs}", this.source(this.first_word(written.head)), name.text)
+            });
+        }
+        let mut step = ir::Step {
+            name,
+            fairness: self.fairness(written, &kind),
+            kind,
+            inputs: self.inputs(Role::Condition("an input"), Some(actor), inputs, &mut parameters),
+            guards: Vec::new(),
+            at_most: None,
+            spends: Vec::new(),
+            body: None,
+            label: attributes::text(&member.attributes, "label"),
+            doc: member.doc.clone(),
+            span: written.head,
+        };
+        let mut limits = HashMap::default();
+        for clause in written.clauses.iter().filter(|_| !self.trial).collect::<Vec<_>>() {
+            match &clause.kind {
+                ClauseKind::When(test) => {
+                    let role = Role::Condition("a guard");
+                    step.guards.push(self.add_value(role, Some(actor), &parameters, test, &Type::Bool));
+                }
+                ClauseKind::AtMost(limit) if self.is_first(&mut limits, clause.span) => {
+                    let limit = self.add_value(Role::Constant("`atMost`"), Some(actor), &[], limit, &Type::Int);
+                    self.spec.functions[limit].actor = None;
+                    step.at_most = Some(limit);
+                }
+                ClauseKind::AtMost(_) => {}
+                ClauseKind::Spend(name) => match self.look_up(name, "budget", |_, it| matches!(it, Meaning::Budget(_))) {
+                    Meaning::Budget(budget) => step.spends.push(budget),
+                    other => drop(self.misplaced(name.span, other, "a budget")),
+                },
+            }
+        }
+        step.body = written.body.as_ref().map(|body| self.add_block(Role::Step("a step"), Some(actor), &parameters, body));
+        step
+    }
+
+    fn fairness(&mut self, written: &ast::Step, kind: &StepKind) -> Fairness {
+        match written.fairness {
+            Some((_, words)) if kind.is_fault() => {
+                self.report(words, Problem::FairFault);
+                Fairness::Unfair
+            }
+            Some((ast::Fairness::Strong, _)) => Fairness::Strong,
+            Some((ast::Fairness::Unfair, _)) => Fairness::Unfair,
+            None if kind.is_fault() || matches!(kind, StepKind::Action) => Fairness::Unfair,
+            Some((ast::Fairness::Weak, _)) | None => Fairness::Weak,
+        }
+    }
+
+    fn step_head(
+        &mut self,
+        actor: ActorId,
+        written: &'a ast::Step,
+        parameters: &mut Vec<Parameter<'a>>,
+    ) -> (String, StepKind, &'a [ast::Input]) {
+        let kind = match &written.kind {
+            Written::On(handles) => {
+                let name = handles.message.names[handles.message.names.len() - 1].text.clone();
+                return (name, self.handles(handles, parameters).map_or(StepKind::Step, StepKind::On), &[]);
+            }
+            Written::Timer { name, .. } => {
+                let kind = match self.members[actor.index()].entries[&name.text].meaning {
+                    Meaning::Timer(_, timer) => StepKind::Timer(timer),
+                    _ => StepKind::Step,
+                };
+                return (name.text.clone(), kind, &[]);
+            }
+            Written::Step { name, inputs } => return (name.text.clone(), StepKind::Step, inputs),
+            Written::Action { name, inputs } => return (name.text.clone(), StepKind::Action, inputs),
+            Written::Fault { name, inputs, on } => {
+                let on = on.as_ref().and_then(|handles| self.handles(handles, parameters));
+                return (name.text.clone(), StepKind::Fault(on), inputs);
+            }
+            Written::Lose(paths) => StepKind::Lose(self.taken(paths, parameters)),
+            Written::Duplicate(paths) => StepKind::Duplicate(self.taken(paths, parameters)),
+            Written::Crash { drops } => StepKind::Crash { drops: self.messages(drops) },
+            Written::Stop { drops } => StepKind::Stop { drops: self.messages(drops) },
+            Written::Restart => StepKind::Restart,
+        };
+        (self.source(self.first_word(written.head)).to_owned(), kind, &[])
+    }
+
+    fn messages(&mut self, paths: &[ast::Path]) -> Vec<CaseId> {
+        let mut seen = foldhash::HashSet::default();
+        paths.iter().filter_map(|path| self.message(path)).filter(|&message| seen.insert(message)).collect()
+    }
+
+    /// The messages of a `lose` or `duplicate`.
+    fn taken(&mut self, paths: &[ast::Path], parameters: &mut Vec<Parameter>) -> Vec<CaseId> {
+        let messages = self.messages(paths);
+        let ty = match messages[..] {
+            [] => Some(UNKNOWN),
+            [message] => Some(self.message_type(message)),
+            _ => None,
+        };
+        parameters.extend([Parameter::Message(ty), Parameter::Sender(self.sender_type(&messages), None)]);
+        messages
+    }
+
+    fn handles(&mut self, written: &'a ast::Handles, parameters: &mut Vec<Parameter<'a>>) -> Option<ir::Handles> {
+        let message = self.message(&written.message);
+        let from = written.from.as_ref().map(|(_, ty)| self.actors_annotation(ty));
+        let sender = match (&from, message) {
+            (Some(Some(actors)), _) => types::union(actors.iter().copied()),
+            (None, Some(message)) => self.sender_type(&[message]),
+            _ => UNKNOWN,
+        };
+        parameters.push(Parameter::Message(Some(message.map_or(UNKNOWN, |it| self.message_type(it)))));
+        parameters.push(Parameter::Sender(sender, written.from.as_ref().map(|(name, _)| name)));
+        Some(ir::Handles { message: message?, from: from.flatten() })
+    }
+
+    /// The inputs of a step or the `for`s of a property. Each becomes a parameter of what follows.
+    pub(super) fn inputs(
+        &mut self,
+        role: Role,
+        actor: Option<ActorId>,
+        written: &'a [ast::Input],
+        parameters: &mut Vec<Parameter<'a>>,
+    ) -> Vec<ir::Input> {
+        let input = |input: &'a ast::Input| {
+            let mut ty = UNKNOWN;
+            let from = self.lower(actor, &[], parameters, input.from.span, |this| {
+                let (from, element) = this.collection(&input.from);
+                ty = element;
+                vec![returning(from)]
+            });
+            parameters.push(Parameter::Input(&input.pattern, ty.clone()));
+            ir::Input { name: self.source(input.pattern.span).to_owned(), ty, from: self.add(role, from) }
+        };
+        written.iter().map(input).collect()
+    }
+
+    fn display(&mut self, actor: ActorId, display: &ast::Display) {
+        let role = Role::Observer("`display`");
+        self.distinct(display.entries.iter().map(|(key, _)| key));
+        for (key, value) in &display.entries {
+            let text = |this: &mut Self| Some(this.add_value(role, Some(actor), &[], value, &Type::String));
+            match &*key.text {
+                "status" => self.spec.actors[actor].look.status = text(self),
+                "mood" => {
+                    let mood = text(self);
+                    mood.into_iter().for_each(|mood| self.check_moods(mood));
+                    self.spec.actors[actor].look.mood = mood;
+                }
+                "rows" => {
+                    let rows = self.lower(Some(actor), &[], &[], value.span, |this| vec![returning(this.collection(value).0)]);
+                    self.spec.actors[actor].look.rows = Some(self.add(role, rows));
+                }
+                _ => self.unknown(key, |_| words(&["status", "mood", "rows"]), |name, near| {
+                    Problem::UnknownDisplayKey { name, near }
+                }),
+            }
+        }
+    }
+
+    fn check_moods(&mut self, mood: FunctionId) {
+        let mut pending = Vec::new();
+        self.spec.functions[mood].body.iter().for_each(|stmt| stmt.children(&mut |value| pending.push(value)));
+        while let Some(Node::Expr(value)) = pending.pop() {
+            match &value.kind {
+                ExprKind::If(branches, otherwise) => {
+                    pending.extend(branches.iter().map(|(_, it)| it).chain([&**otherwise]).map(Node::Expr));
+                }
+                ExprKind::Match(_, arms) => pending.extend(arms.iter().map(|(_, it)| Node::Expr(it))),
+                ExprKind::Value(Value::String(text)) if !MOODS.contains(&text.as_str()) => {
+                    self.problems.push((value.span, Problem::UnknownMood { known: &MOODS }));
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! `expect` blocks.
+
+use super::Checker;
+use super::access::Resolved;
+use super::attributes::number;
+use super::body::Body;
+use super::names::{Meaning, declared};
+use crate::analysis::index::Target;
+use crate::analysis::problem::Problem;
+use crate::ir::{self, ClaimKind, ConstantKind, PropertyId, PropertyKind, Type};
+use crate::syntax::ast::{self, ItemKind, Name};
+
+impl Checker<'_> {
+    pub(super) fn expectations(&mut self) {
+        for item in self.items() {
+            let ItemKind::Expect(expect) = &item.kind else { continue };
+            self.body = Body::default();
+            self.distinct(expect.settings.iter().map(|(name, _)| name));
+            let settings = ir::Settings {
+                variant: expect.variant.as_ref().map(|name| self.variant(name)),
+                values: expect.settings.iter().filter_map(|(name, value)| self.setting(name, value)).collect(),
+            };
+            let claims = expect.claims.iter().filter_map(|claim| self.claim(claim)).collect();
+            self.spec.expectations.push(ir::Expectation { settings, claims, span: expect.head });
+        }
+    }
+
+    fn variant(&mut self, name: &Name) -> String {
+        let is_broken = |entry: &super::names::Entry| matches!(entry.meaning, Meaning::Unknown);
+        let data = self.spec.variants.first().map(|&first| self.spec.cases[first].data);
+        match data.and_then(|data| self.case_in(data, &name.text)) {
+            Some(case) => self.refer(name.span, Target::Declared(self.spec.cases[case].span)),
+            None if self.namespaces[0].entries.get("variant").is_some_and(is_broken) => {}
+            None => self.unknown(
+                name,
+                |this| this.cases_of(&this.spec.variants),
+                |name, near| Problem::UnknownName { what: "variant", name, near, elsewhere: None },
+            ),
+        }
+        name.text.clone()
+    }
+
+    fn is_settable(&self, meaning: Meaning) -> bool {
+        match meaning {
+            Meaning::Const(id) => self.spec.constants[id].kind == ConstantKind::Param,
+            _ => matches!(meaning, Meaning::Budget(_)),
+        }
+    }
+
+    fn setting(&mut self, name: &Name, value: &ast::Expr) -> Option<(String, String)> {
+        let ty = match self.look_up(name, "parameter or budget", Self::is_settable) {
+            Meaning::Budget(_) => Type::Int,
+            meaning @ Meaning::Const(id) if self.is_settable(meaning) => self.spec.constants[id].ty.clone(),
+            other => {
+                self.misplaced(name.span, other, "a `param` or a `budget`");
+                return None;
+            }
+        };
+        // The parameter's type tells which enum a bare case belongs to, as it does for `--set`.
+        if let (ast::ExprKind::Name(text), Type::Data(data, _)) = (&value.kind, &ty) {
+            let case = Name { text: text.clone(), span: value.span };
+            self.look_inside(Meaning::Data(*data), &case, Self::any_name);
+            return Some((name.text.clone(), case.text));
+        }
+        let resolved = self.resolve(value, Self::any_name);
+        let text = match (&resolved, &value.kind) {
+            (Resolved::Name(Meaning::Case(case)), _) => self.spec.cases[*case].name.clone(),
+            (Resolved::Name(other), _) => {
+                self.misplaced(value.span, *other, "a number, `true`, `false` or an enum case");
+                return None;
+            }
+            (_, ast::ExprKind::Bool(value)) => value.to_string(),
+            _ => number(value).map_or_else(|| self.source(value.span).to_owned(), |it| it.to_string()),
+        };
+        let value = self.value_of(resolved, value.span);
+        self.conform(value, &ty);
+        Some((name.text.clone(), text))
+    }
+
+    fn claim(&mut self, claim: &ast::Claim) -> Option<ir::Claim> {
+        let kind = match &claim.kind {
+            ast::ClaimKind::Holds => ClaimKind::Holds,
+            ast::ClaimKind::Breaks(name) => ClaimKind::Breaks(self.property_named(name)?),
+            ast::ClaimKind::Reaches(name) => {
+                let id = self.property_named(name)?;
+                let kind = self.spec.properties[id].kind;
+                if kind != PropertyKind::Reachable {
+                    self.report(name.span, Problem::NotReachable { name: name.text.clone(), kind: kind.keyword() });
+                }
+                ClaimKind::Reaches(id)
+            }
+            ast::ClaimKind::Untested(name) => ClaimKind::Untested(self.property_named(name)?),
+            ast::ClaimKind::Incomplete(name) => ClaimKind::Incomplete(self.property_named(name)?),
+            ast::ClaimKind::Stuck => ClaimKind::Stuck,
+            ast::ClaimKind::Error => ClaimKind::Error,
+            ast::ClaimKind::States => ClaimKind::States,
+            ast::ClaimKind::Scenarios => ClaimKind::Scenarios,
+        };
+        let number = claim.number.map(|number| (number.value.unsigned_abs(), number.span));
+        Some(ir::Claim { kind, number, span: claim.span })
+    }
+
+    fn property_named(&mut self, name: &Name) -> Option<PropertyId> {
+        if let Some(&(id, span)) = self.properties.get(&*name.text) {
+            self.refer(name.span, Target::Declared(span));
+            return id;
+        }
+        self.unknown(
+            name,
+            |this| declared(this.properties.iter().map(|(name, (_, span))| (*name, *span))),
+            |name, near| Problem::UnknownName { what: "property", name, near, elsewhere: None },
+        );
+        None
+    }
+}

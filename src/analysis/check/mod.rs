@@ -1,0 +1,238 @@
+//! Resolves names and checks types, lowering the tree to the IR in the same pass.
+//!
+//! The order is: every declared name; the declarations whose types others wait for; the actors;
+//! and last what observes them. The IR of a spec with mistakes is whole but not fit to run.
+
+mod access;
+mod actors;
+mod annotations;
+mod arguments;
+mod attributes;
+mod body;
+mod calls;
+mod changes;
+mod declare;
+mod definitions;
+mod expectations;
+mod expressions;
+mod names;
+mod observers;
+mod operators;
+mod patterns;
+mod scenarios;
+mod signatures;
+mod statements;
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use self::body::Body;
+use self::definitions::{Definition, Progress, Unit};
+use self::names::{Members, Namespace};
+use self::signatures::{Alias, Signature};
+use super::effects::Role;
+use super::index::{Index, Symbol, SymbolKind};
+use super::modules::{self, Modules};
+use super::problem::{Problem, Problems};
+use super::types;
+use crate::ir::{ActorId, CaseId, FunctionId, PropertyId, Spec, Type, ZoneId};
+use crate::source::Span;
+use crate::syntax::ast;
+
+/// The actors that send each message, in ascending order.
+pub(super) type Senders = BTreeMap<CaseId, Vec<ActorId>>;
+
+pub(super) struct Checked {
+    pub spec: Spec,
+    /// By function.
+    pub roles: Vec<Role>,
+    pub index: Index,
+    pub problems: Problems,
+}
+
+/// Who sends what. Which message a `send` has never depends on the type of `sender`, so a trial
+/// run in which `sender` fits any actor finds them all.
+pub(super) fn senders(modules: &Modules) -> Senders {
+    let nobody = Senders::new();
+    let mut checker = Checker::new(modules, &nobody, true);
+    checker.declarations();
+    checker.actors();
+    let mut senders = Senders::new();
+    checker.sends.sort_unstable();
+    checker.sends.dedup();
+    for (message, actor) in checker.sends {
+        senders.entry(message).or_default().push(actor);
+    }
+    senders
+}
+
+pub(super) fn check(modules: &Modules, senders: &Senders) -> Checked {
+    let mut checker = Checker::new(modules, senders, false);
+    checker.declarations();
+    checker.actors();
+    checker.observers();
+    checker.scenarios();
+    checker.expectations();
+    let Checker { spec, roles, index, problems, .. } = checker;
+    Checked { spec, roles, index, problems }
+}
+
+struct Checker<'a> {
+    modules: &'a Modules,
+    senders: &'a Senders,
+    /// A trial run skips the work that only messages and the editor need.
+    trial: bool,
+    spec: Spec,
+    roles: Vec<Role>,
+    index: Index,
+    problems: Problems,
+
+    /// By file.
+    namespaces: Vec<Namespace>,
+    /// By actor.
+    members: Vec<Members<'a>>,
+    zones: HashMap<&'a str, (Option<ZoneId>, Span)>,
+    properties: HashMap<&'a str, (Option<PropertyId>, Span)>,
+    /// The names of each record's or enum's type parameters.
+    generics: Vec<&'a [ast::Name]>,
+    /// Each case's fields as they are written.
+    fields: Vec<&'a [ast::Field]>,
+    aliases: Vec<Alias<'a>>,
+    /// Of the declared functions.
+    signatures: HashMap<FunctionId, Signature>,
+    definitions: Vec<(Unit, Definition<'a>)>,
+    progress: HashMap<Unit, Progress>,
+    /// The units whose types the code in hand needed too early.
+    awaited: Vec<Unit>,
+    /// The heads of each actor's steps that take a message.
+    handlers: BTreeMap<(CaseId, ActorId), Vec<Span>>,
+    sends: Vec<(CaseId, ActorId)>,
+    body: Body<'a>,
+}
+
+/// How much had been produced at some moment.
+#[derive(Clone, Copy)]
+struct Checkpoint {
+    problems: usize,
+    uses: usize,
+    deliveries: usize,
+    functions: usize,
+    directives: usize,
+}
+
+impl<'a> Checker<'a> {
+    fn new(modules: &'a Modules, senders: &'a Senders, trial: bool) -> Self {
+        let spec = Spec {
+            title: modules::stem(&modules.list[0].path),
+            doc: None,
+            variants: Vec::new(),
+            data: Vec::new(),
+            cases: Vec::new(),
+            envelope: CaseId(0),
+            functions: Vec::new(),
+            constants: Vec::new(),
+            budgets: Vec::new(),
+            shared: Vec::new(),
+            init: None,
+            actors: Vec::new(),
+            zones: Vec::new(),
+            links: Vec::new(),
+            properties: Vec::new(),
+            finals: Vec::new(),
+            bounds: Vec::new(),
+            scenarios: Vec::new(),
+            directives: Vec::new(),
+            expectations: Vec::new(),
+        };
+        Self {
+            modules,
+            senders,
+            trial,
+            spec,
+            roles: Vec::new(),
+            index: Index::default(),
+            problems: Problems::new(),
+            namespaces: modules.list.iter().map(|_| Namespace::default()).collect(),
+            members: Vec::new(),
+            zones: HashMap::default(),
+            properties: HashMap::default(),
+            generics: Vec::new(),
+            fields: Vec::new(),
+            aliases: Vec::new(),
+            signatures: HashMap::default(),
+            definitions: Vec::new(),
+            progress: HashMap::default(),
+            awaited: Vec::new(),
+            handlers: BTreeMap::new(),
+            sends: Vec::new(),
+            body: Body::default(),
+        }
+    }
+
+    fn declarations(&mut self) {
+        self.declare_names();
+        self.define(|definition| matches!(definition, Definition::Alias));
+        self.declare_types();
+        self.find_handlers();
+        self.define(|_| true);
+    }
+
+    /// The declarations of the spec's own file.
+    fn items(&self) -> &'a [ast::Item] {
+        &self.modules.list[0].parsed.tree.items
+    }
+
+    fn source(&self, span: Span) -> &'a str {
+        self.modules.sources.text(span)
+    }
+
+    fn report(&mut self, at: Span, problem: Problem) {
+        self.problems.push((at, problem));
+    }
+
+    fn show(&self, ty: &Type) -> String {
+        types::show(ty, &self.spec, self.body.generics)
+    }
+
+    fn describe(
+        &mut self,
+        name: &ast::Name,
+        kind: SymbolKind,
+        doc: &Option<String>,
+        detail: impl FnOnce(&Self) -> String,
+    ) {
+        if !self.trial {
+            let (detail, doc) = (detail(self), doc.clone());
+            let symbol = Symbol { name: name.text.clone(), kind, detail, doc, inferred: None };
+            self.index.symbols.insert(name.span, symbol);
+        }
+    }
+
+    /// Notes the type of a name that is declared without one.
+    fn note_inferred(&mut self, name: Span, ty: &Type) {
+        if !self.trial && !types::has_unknown(ty) && !types::has_gap(ty) {
+            let shown = self.show(ty);
+            self.index.symbols.entry(name).and_modify(|symbol| symbol.inferred = Some(shown));
+        }
+    }
+
+    fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
+            problems: self.problems.len(),
+            uses: self.index.uses.len(),
+            deliveries: self.index.deliveries.len(),
+            functions: self.spec.functions.len(),
+            directives: self.spec.directives.len(),
+        }
+    }
+
+    fn roll_back(&mut self, to: Checkpoint) {
+        self.problems.truncate(to.problems);
+        self.index.uses.truncate(to.uses);
+        self.index.deliveries.truncate(to.deliveries);
+        self.spec.functions.truncate(to.functions);
+        self.roles.truncate(to.functions);
+        self.spec.directives.truncate(to.directives);
+    }
+}

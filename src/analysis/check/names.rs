@@ -1,0 +1,367 @@
+//! What a name means where it is written.
+
+use foldhash::HashMap;
+
+use super::Checker;
+use crate::analysis::builtins::{self, BuiltIn};
+use crate::analysis::index::{CURSOR, Candidate, Target};
+use crate::analysis::problem::Problem;
+use crate::diagnostic::nearest;
+use crate::ir::{
+    ActorId, BudgetId, CaseId, ConstId, DataId, DataKind, FunctionId, LocalId, SharedId, StepId,
+    TimerId, Type, VarId,
+};
+use crate::source::{FileId, Span};
+use crate::syntax::ast::{self, Name};
+
+/// Past this many mistakes, no time is spent looking for what was meant.
+const SUGGESTION_LIMIT: usize = 100;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Meaning {
+    Module(FileId),
+    /// A record, a message or an enum.
+    Data(DataId),
+    /// A case of an enum.
+    Case(CaseId),
+    Alias(usize),
+    Function(FunctionId),
+    Const(ConstId),
+    Budget(BudgetId),
+    Shared(SharedId),
+    Actor(ActorId),
+    Var(ActorId, VarId),
+    Timer(ActorId, TimerId),
+    Local(LocalId),
+    BuiltIn(&'static BuiltIn),
+    /// Its mistake is already reported.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    pub meaning: Meaning,
+    /// Where it is declared.
+    pub span: Span,
+}
+
+pub(super) type Entries = HashMap<String, Entry>;
+
+/// The names that one file declares.
+#[derive(Default)]
+pub(super) struct Namespace {
+    pub entries: Entries,
+    /// The cases that each bare name could mean.
+    pub cases: HashMap<String, Vec<CaseId>>,
+}
+
+pub(super) struct Members<'a> {
+    pub declaration: &'a ast::Actor,
+    /// Its variables, timers and functions.
+    pub entries: Entries,
+    /// The steps that `do` can name.
+    pub steps: HashMap<&'a str, (StepId, Span)>,
+    /// A syntax error may have hidden a member.
+    pub broken: bool,
+}
+
+pub(super) fn declared<'a>(names: impl IntoIterator<Item = (&'a str, Span)>) -> Vec<Candidate> {
+    let candidate = |(name, span): (&str, Span)| Candidate {
+        name: name.to_owned(),
+        target: Some(Target::Declared(span)),
+    };
+    names.into_iter().map(candidate).collect()
+}
+
+pub(super) fn built_in(builtin: &'static BuiltIn) -> Candidate {
+    Candidate { name: builtin.name.to_owned(), target: Some(Target::BuiltIn(builtin)) }
+}
+
+pub(super) fn words(words: &[&str]) -> Vec<Candidate> {
+    words.iter().map(|word| Candidate { name: word.to_string(), target: None }).collect()
+}
+
+/// Which names would be in order at some place.
+pub(super) type Filter<'a> = fn(&Checker<'a>, Meaning) -> bool;
+
+impl<'a> Checker<'a> {
+    pub(super) fn refer(&mut self, from: Span, target: Target) {
+        if !self.trial {
+            self.index.uses.push((from, target));
+        }
+    }
+
+    pub(super) fn used(&mut self, name: &Name, entry: Entry) -> Meaning {
+        match entry.meaning {
+            Meaning::BuiltIn(builtin) => self.refer(name.span, Target::BuiltIn(builtin)),
+            _ if entry.span.range().is_empty() => {}
+            _ => self.refer(name.span, Target::Declared(entry.span)),
+        }
+        entry.meaning
+    }
+
+    /// Reports a name that means nothing, with the candidate that it is most likely a typo of.
+    pub(super) fn unknown(
+        &mut self,
+        name: &Name,
+        candidates: impl FnOnce(&Self) -> Vec<Candidate>,
+        problem: impl FnOnce(String, Option<String>) -> Problem,
+    ) {
+        if name.text.is_empty() || self.trial {
+            return;
+        }
+        let mut near = None;
+        if name.text.contains(CURSOR) {
+            self.index.candidates = candidates(self);
+        } else if self.problems.len() < SUGGESTION_LIMIT {
+            let candidates = candidates(self);
+            near = nearest(&name.text, candidates.iter().map(|it| &*it.name)).map(str::to_owned);
+        }
+        self.report(name.span, problem(name.text.clone(), near));
+    }
+
+    fn namespace(&self, file: FileId) -> &Namespace {
+        &self.namespaces[file.0 as usize]
+    }
+
+    fn case_entry(&self, case: CaseId) -> Entry {
+        Entry { meaning: Meaning::Case(case), span: self.spec.cases[case].span }
+    }
+
+    pub(super) fn cases_named(&self, file: FileId, name: &str) -> &[CaseId] {
+        self.namespace(file).cases.get(name).map_or(&[], |cases| cases)
+    }
+
+    /// What a name could mean, innermost first.
+    pub(super) fn meanings(&self, name: &Name) -> impl Iterator<Item = Entry> {
+        let (text, file) = (&*name.text, name.span.file);
+        let member = move || self.members[self.body.actor?.index()].entries.get(text);
+        let builtin = builtins::globals().filter(move |builtin| builtin.name == text);
+        (self.body.scope.get(text).copied().into_iter())
+            .chain(std::iter::once_with(member).flatten().copied())
+            .chain(std::iter::once(()).flat_map(move |()| self.exported(file, text)))
+            .chain(builtin.map(|it| Entry { meaning: Meaning::BuiltIn(it), span: name.span }))
+    }
+
+    fn exported(&self, file: FileId, name: &str) -> impl Iterator<Item = Entry> {
+        let cases = self.cases_named(file, name).iter().map(|&case| self.case_entry(case));
+        self.namespace(file).entries.get(name).copied().into_iter().chain(cases)
+    }
+
+    /// The innermost meaning that passes `filter`, or else the innermost.
+    pub(super) fn look_up(&mut self, name: &Name, what: &'static str, filter: Filter<'a>) -> Meaning {
+        let fitting = self.meanings(name).find(|entry| filter(self, entry.meaning));
+        if let Some(entry) = fitting.or_else(|| self.meanings(name).next()) {
+            return self.unambiguous(name, name.span.file, entry);
+        }
+        let elsewhere = self.elsewhere(name);
+        self.unknown(
+            name,
+            |this| this.visible(name.span.file, filter),
+            |name, near| Problem::UnknownName { what, name, near, elsewhere },
+        );
+        Meaning::Unknown
+    }
+
+    /// How to write a name that belongs to an imported module or to an actor.
+    fn elsewhere(&self, name: &Name) -> Option<String> {
+        if self.trial || self.problems.len() >= SUGGESTION_LIMIT {
+            return None;
+        }
+        let has = |meaning| match meaning {
+            Meaning::Module(file) => self.exported(file, &name.text).next().is_some(),
+            Meaning::Actor(actor) => {
+                self.body.actor.is_none() && self.members[actor.index()].entries.contains_key(&name.text)
+            }
+            _ => false,
+        };
+        let entries = self.namespace(name.span.file).entries.iter();
+        let (owner, entry) = entries.filter(|(_, entry)| has(entry.meaning)).min_by_key(|it| it.0)?;
+        let many = matches!(entry.meaning, Meaning::Actor(actor) if self.has_count(actor));
+        Some(format!("{owner}{}.{}", if many { "[0]" } else { "" }, name.text))
+    }
+
+    fn unambiguous(&mut self, name: &Name, file: FileId, entry: Entry) -> Meaning {
+        let cases = self.cases_named(file, &name.text);
+        if matches!(entry.meaning, Meaning::Case(_)) && cases.len() > 1 {
+            let enums = cases.iter().map(|&case| self.bare_name(self.spec.cases[case].data));
+            let enums = enums.map(str::to_owned).collect();
+            self.report(name.span, Problem::AmbiguousCase { name: name.text.clone(), enums });
+            return Meaning::Unknown;
+        }
+        self.used(name, entry)
+    }
+
+    /// Without the modules that lead to it.
+    pub(super) fn bare_name(&self, data: DataId) -> &str {
+        self.spec.data[data].name.rsplit('.').next().unwrap_or_default()
+    }
+
+    pub(super) fn listed(&self, entries: &Entries, filter: Filter<'a>) -> Vec<Candidate> {
+        let entries = entries.iter().filter(|(_, entry)| filter(self, entry.meaning));
+        declared(entries.map(|(name, entry)| (&**name, entry.span)))
+    }
+
+    pub(super) fn cases_of(&self, cases: &[CaseId]) -> Vec<Candidate> {
+        declared(cases.iter().map(|&case| (&*self.spec.cases[case].name, self.spec.cases[case].span)))
+    }
+
+    fn exports(&self, file: FileId, filter: Filter<'a>) -> Vec<Candidate> {
+        let namespace = self.namespace(file);
+        let mut cases: Vec<_> = namespace.cases.values().map(|cases| cases[0]).collect();
+        cases.retain(|&case| filter(self, Meaning::Case(case)));
+        [self.listed(&namespace.entries, filter), self.cases_of(&cases)].concat()
+    }
+
+    fn visible(&self, file: FileId, filter: Filter<'a>) -> Vec<Candidate> {
+        let locals = self.body.scope.iter().filter(|(_, entry)| filter(self, entry.meaning));
+        let mut names = declared(locals.map(|(name, entry)| (&**name, entry.span)));
+        if let Some(actor) = self.body.actor {
+            names.extend(self.listed(&self.members[actor.index()].entries, filter));
+        }
+        names.extend(self.exports(file, filter));
+        let builtins = builtins::globals().filter(|it| filter(self, Meaning::BuiltIn(it)));
+        names.extend(builtins.map(built_in));
+        names
+    }
+
+    /// The record, message or enum that a name stands for, through an alias too.
+    pub(super) fn data_of(&self, meaning: Meaning) -> Option<DataId> {
+        match meaning {
+            Meaning::Data(data) => Some(data),
+            Meaning::Alias(alias) => match self.aliases[alias].ty {
+                Type::Data(data, _) => Some(data),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    pub(super) fn enum_of(&self, meaning: Meaning) -> Option<DataId> {
+        self.data_of(meaning).filter(|&data| self.spec.data[data].kind == DataKind::Enum)
+    }
+
+    /// The case that a name builds: an enum's case, a record or a message.
+    pub(super) fn case_of(&self, meaning: Meaning) -> Option<CaseId> {
+        match meaning {
+            Meaning::Case(case) => Some(case),
+            _ if self.enum_of(meaning).is_some() => None,
+            _ => self.data_of(meaning).map(|data| self.spec.data[data].cases[0]),
+        }
+    }
+
+    pub(super) fn message_of(&self, data: DataId) -> Option<CaseId> {
+        let data = &self.spec.data[data];
+        matches!(data.kind, DataKind::Message(_)).then(|| data.cases[0])
+    }
+
+    /// Whether `.name` after it names something that it declares.
+    pub(super) fn has_names(&self, meaning: Meaning) -> bool {
+        matches!(meaning, Meaning::Module(_) | Meaning::Unknown) || self.enum_of(meaning).is_some()
+    }
+
+    /// `outer.name`, where `outer` is a module or an enum.
+    pub(super) fn look_inside(&mut self, outer: Meaning, name: &Name, filter: Filter<'a>) -> Meaning {
+        if let Meaning::Module(file) = outer {
+            let found = self.exported(file, &name.text).next();
+            if let Some(entry) = found {
+                return self.unambiguous(name, file, entry);
+            }
+            let module = self.modules.list[file.0 as usize].prefix.trim_end_matches('.').to_owned();
+            self.unknown(
+                name,
+                |this| this.exports(file, filter),
+                |name, near| Problem::NotInModule { module, name, near },
+            );
+        } else if let Some(data) = self.enum_of(outer) {
+            match self.case_in(data, &name.text) {
+                Some(case) => return self.used(name, self.case_entry(case)),
+                None => self.unknown_case(data, name),
+            }
+        }
+        Meaning::Unknown
+    }
+
+    pub(super) fn case_in(&self, data: DataId, name: &str) -> Option<CaseId> {
+        let file = self.spec.cases[*self.spec.data[data].cases.first()?].span.file;
+        self.cases_named(file, name).iter().copied().find(|&case| self.spec.cases[case].data == data)
+    }
+
+    pub(super) fn unknown_case(&mut self, data: DataId, name: &Name) {
+        let owner = self.spec.data[data].name.clone();
+        self.unknown(
+            name,
+            |this| this.cases_of(&this.spec.data[data].cases),
+            |name, near| Problem::UnknownCase { owner, name, near },
+        );
+    }
+
+    pub(super) fn path(&mut self, path: &ast::Path, what: &'static str, filter: Filter<'a>) -> Meaning {
+        let qualifier: Filter = |this, meaning| this.has_names(meaning);
+        let mut meaning = match &path.names[..] {
+            [name] => self.look_up(name, what, filter),
+            names => self.look_up(&names[0], "module or enum", qualifier),
+        };
+        for pair in path.names.windows(2) {
+            if !self.has_names(meaning) {
+                return self.misplaced(pair[0].span, meaning, "a module or an enum");
+            }
+            meaning = self.look_inside(meaning, &pair[1], filter);
+        }
+        meaning
+    }
+
+    pub(super) fn message(&mut self, path: &ast::Path) -> Option<CaseId> {
+        let meaning = self.path(path, "message", Self::leads_to_message);
+        self.as_message(meaning, path.span)
+    }
+
+    pub(super) fn leads_to_message(&self, meaning: Meaning) -> bool {
+        matches!(meaning, Meaning::Module(_))
+            || self.data_of(meaning).is_some_and(|data| self.message_of(data).is_some())
+    }
+
+    pub(super) fn as_message(&mut self, meaning: Meaning, span: Span) -> Option<CaseId> {
+        let message = self.data_of(meaning).and_then(|data| self.message_of(data));
+        if message.is_none() {
+            self.misplaced(span, meaning, "a message");
+        }
+        message
+    }
+
+    /// Reports a name that is not the kind of thing that its place needs.
+    pub(super) fn misplaced(&mut self, span: Span, meaning: Meaning, wanted: &'static str) -> Meaning {
+        if !matches!(meaning, Meaning::Unknown) {
+            let (name, found) = (self.source(span).to_owned(), self.kind_of(meaning));
+            self.report(span, Problem::WrongKind { name, found, wanted });
+        }
+        Meaning::Unknown
+    }
+
+    pub(super) fn kind_of(&self, meaning: Meaning) -> &'static str {
+        match meaning {
+            Meaning::Module(_) => "a module",
+            Meaning::Data(data) => match self.spec.data[data].kind {
+                DataKind::Enum => "an enum",
+                DataKind::Record => "a record",
+                DataKind::Message(_) => "a message",
+            },
+            Meaning::Case(case) if self.spec.variants.contains(&case) => "a variant",
+            Meaning::Case(_) => "an enum case",
+            Meaning::Alias(_) => "a type",
+            Meaning::BuiltIn(builtin) if builtin.is_type() => "a type",
+            Meaning::Function(_) | Meaning::BuiltIn(_) => "a function",
+            Meaning::Const(_) => "a constant",
+            Meaning::Budget(_) => "a budget",
+            Meaning::Shared(_) => "a shared variable",
+            Meaning::Actor(_) => "an actor",
+            Meaning::Var(..) => "a variable",
+            Meaning::Timer(..) => "a timer",
+            Meaning::Local(_) | Meaning::Unknown => "a local",
+        }
+    }
+
+    pub(super) fn has_count(&self, actor: ActorId) -> bool {
+        self.members[actor.index()].declaration.count.is_some()
+    }
+}

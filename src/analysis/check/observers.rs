@@ -1,0 +1,81 @@
+//! What stands outside the actors: `init`, links, properties, `final` and `bound`.
+
+use super::Checker;
+use super::body::{Body, Parameter, returning};
+use super::declare::enter_apart;
+use crate::analysis::effects::Role;
+use crate::analysis::index::SymbolKind;
+use crate::analysis::types::{self, UNKNOWN};
+use crate::ir::{self, BinaryOp, Expr, ExprKind, FunctionId, PropertyId, PropertyKind, StmtKind, Type};
+use crate::syntax::ast::{self, ItemKind};
+
+const PROPERTY: Role = Role::Observer("a property");
+
+impl<'a> Checker<'a> {
+    pub(super) fn observers(&mut self) {
+        for item in self.items() {
+            self.body = Body::default();
+            match &item.kind {
+                ItemKind::Init(block) => self.spec.init = Some(self.add_block(Role::Step("`init`"), None, &[], block)),
+                ItemKind::Link(link) => self.link(link, item),
+                ItemKind::Property(property) => self.property(property, item),
+                ItemKind::Final(test) => {
+                    let test = self.add_value(Role::Observer("`final`"), None, &[], test, &Type::Bool);
+                    self.spec.finals.push(test);
+                }
+                ItemKind::Bound(test) => {
+                    let test = self.add_value(Role::Observer("`bound`"), None, &[], test, &Type::Bool);
+                    self.spec.bounds.push(test);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn link(&mut self, link: &ast::Link, item: &ast::Item) {
+        let [from, to] = [&link.from, &link.to].map(|end| self.actors_annotation(&end.ty));
+        let parameters = [(&link.from, &from), (&link.to, &to)]
+            .map(|(end, actors)| Parameter::Named(&end.name, actors.clone().map_or(UNKNOWN, types::union)));
+        let condition = self.add_value(Role::Link, None, &parameters, &link.condition, &Type::Bool);
+        let (from, to) = (from.unwrap_or_default(), to.unwrap_or_default());
+        self.spec.links.push(ir::Link { from, to, condition, span: item.span });
+    }
+
+    fn property(&mut self, written: &'a ast::Property, item: &ast::Item) {
+        macro_rules! same {
+            ($($name:ident)*) => { match written.kind { $(ast::PropertyKind::$name => PropertyKind::$name),* } };
+        }
+        let kind = same!(Always AtRest EveryStep Reachable LeadsTo Eventually InfinitelyOften EventuallyAlways);
+        let (name, id) = (&written.name, PropertyId::new(self.spec.properties.len()));
+        enter_apart(&mut self.properties, name, Some(id), &mut self.problems);
+        self.describe(name, SymbolKind::Property, &item.doc, |_| format!("property {}: {}", name.text, kind.keyword()));
+
+        let mut parameters = Vec::new();
+        let bindings = self.inputs(Role::Constant("a property's `for`"), None, &written.bindings, &mut parameters);
+        let mut side = |test: &ast::Expr| {
+            let function = self.lower(None, &[], &parameters, test.span, |this| {
+                this.body.looks_back = kind == PropertyKind::EveryStep;
+                vec![returning(this.check(test, &Type::Bool))]
+            });
+            self.add(PROPERTY, function)
+        };
+        let mut premise = written.premise.as_ref().map(&mut side);
+        let claim = side(&written.claim);
+        if matches!(kind, PropertyKind::Always | PropertyKind::EveryStep) {
+            premise = self.left_of_implies(claim);
+        }
+        let (doc, span) = (item.doc.clone(), name.span);
+        self.spec.properties.push(ir::Property { name: name.text.clone(), kind, bindings, premise, claim, doc, span });
+    }
+
+    fn left_of_implies(&mut self, claim: FunctionId) -> Option<FunctionId> {
+        let mut premise = self.spec.functions[claim].clone();
+        let StmtKind::Return(Some(Expr { kind: ExprKind::Binary(BinaryOp::Implies, left, _), .. })) = premise.body.pop()?.kind
+        else {
+            return None;
+        };
+        premise.span = left.span;
+        premise.body.push(returning(*left));
+        Some(self.add(PROPERTY, premise))
+    }
+}

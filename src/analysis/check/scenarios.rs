@@ -1,0 +1,245 @@
+//! Scenarios, and their statements that take steps.
+
+use super::Checker;
+use super::arguments::Callee;
+use super::body::Parameter;
+use super::names::{Meaning, declared};
+use super::signatures::{Signature, Slot};
+use crate::analysis::effects::Role;
+use crate::analysis::index::Target;
+use crate::analysis::problem::Problem;
+use crate::analysis::types::{self, UNKNOWN};
+use crate::ir::{
+    self, ActorId, CaseId, DirectiveId, DirectiveKind, Expr, ExprKind, FunctionId, StepId, StmtKind, Type,
+};
+use crate::source::Span;
+use crate::syntax::ast::{self, DirectiveKind as Written, ItemKind, Name};
+
+const SCENARIO: Role = Role::Observer("a scenario");
+
+/// Stands for the message of a statement whose mistake is already reported.
+const UNKNOWN_MESSAGE: Option<Option<CaseId>> = Some(None);
+
+impl Checker<'_> {
+    pub(super) fn scenarios(&mut self) {
+        let mut titles = Vec::new();
+        for item in self.items() {
+            let ItemKind::Scenario(ast::Scenario { title, body }) = &item.kind else { continue };
+            titles.push(Name { text: title.value.clone(), span: title.span });
+            let (outcome, statements) = match &body.statements[..] {
+                [ast::Stmt { kind: ast::StmtKind::Outcome(number), .. }, rest @ ..] => (Some(*number), rest),
+                all => (None, all),
+            };
+            let function = self.lower(None, &[], &[], body.span, |this| this.statements(statements));
+            let scenario = ir::Scenario {
+                title: title.value.clone(),
+                outcome: self.outcome(outcome),
+                body: self.add(SCENARIO, function),
+                doc: item.doc.clone(),
+                span: title.span,
+            };
+            self.spec.scenarios.push(scenario);
+        }
+        self.distinct(&titles);
+    }
+
+    fn outcome(&mut self, number: Option<ast::Number>) -> u32 {
+        let Some(ast::Number { value, span }) = number else { return 1 };
+        if value < 1 {
+            self.report(span, Problem::OutcomeZero);
+        }
+        u32::try_from(value).unwrap_or(u32::MAX)
+    }
+
+    pub(super) fn directive(&mut self, written: &ast::Directive, span: Span) -> Option<StmtKind> {
+        let mut operands = Vec::new();
+        // The message that the step is on, if it is on one.
+        let mut message = None;
+        let (mut inputs, mut condition) = (None, None);
+        let kind = match &written.kind {
+            Written::Do { instance, step, inputs: given } => {
+                let actors = self.instance(instance, &mut operands);
+                let steps = self.steps_named(actors, step);
+                let on = |&(actor, id): &(ActorId, StepId)| self.spec.actors[actor].steps[id].kind.messages().first().copied();
+                message = if steps.is_empty() { UNKNOWN_MESSAGE } else { steps.iter().find_map(on).map(Some) };
+                if let Some(given) = given {
+                    operands.extend(self.step_inputs(&steps, given, step.span));
+                    inputs = Some(given.len());
+                }
+                Some(DirectiveKind::Do(step.text.clone()))
+            }
+            Written::Deliver { message: path, to } | Written::Lose { message: path, to } | Written::Duplicate { message: path, to } => {
+                let case = self.message(path);
+                message = Some(case);
+                self.instance(to, &mut operands);
+                case.map(match written.kind {
+                    Written::Deliver { .. } => DirectiveKind::Deliver,
+                    Written::Lose { .. } => DirectiveKind::Lose,
+                    _ => DirectiveKind::Duplicate,
+                })
+            }
+            Written::Crash(instance) | Written::Stop(instance) | Written::Restart(instance) => {
+                self.instance(instance, &mut operands);
+                Some(match written.kind {
+                    Written::Crash(_) => DirectiveKind::Crash,
+                    Written::Stop(_) => DirectiveKind::Stop,
+                    _ => DirectiveKind::Restart,
+                })
+            }
+            Written::Fire { instance, timer } => {
+                let actors = self.instance(instance, &mut operands);
+                self.fired(&actors, timer, instance.span)
+            }
+            Written::Settle { until } => {
+                condition = until.as_ref().map(|test| self.closure(test, Vec::new(), &mut operands));
+                Some(DirectiveKind::Settle)
+            }
+        };
+        if let (None, Some(narrowing)) = (message, written.from.as_ref().or(written.filter.as_ref())) {
+            self.report(narrowing.span, Problem::NothingToNarrow);
+            return None;
+        }
+        if let Some(sender) = &written.from {
+            self.instance(sender, &mut operands);
+        }
+        if let Some(test) = &written.filter {
+            let case = message.flatten();
+            let (ty, sender) = case.map_or((UNKNOWN, UNKNOWN), |it| (self.message_type(it), self.sender_type(&[it])));
+            let parameters = vec![Parameter::Message(Some(ty)), Parameter::Sender(sender, None)];
+            condition = Some(self.closure(test, parameters, &mut operands));
+        }
+        let (outcome, from) = (self.outcome(written.outcome), written.from.is_some());
+        self.spec.directives.push(ir::Directive { kind: kind?, inputs, from, condition, outcome, span });
+        Some(StmtKind::Play(DirectiveId::new(self.spec.directives.len() - 1), operands))
+    }
+
+    /// Adds an instance to the operands, and gives the actors that it may belong to.
+    fn instance(&mut self, written: &ast::Expr, operands: &mut Vec<Expr>) -> Vec<ActorId> {
+        let value = self.infer(written);
+        let mut actors = Vec::new();
+        match (&value.ty, types::present(&value.ty)) {
+            (Type::Instance(known), _) => actors = known.to_vec(),
+            (_, Type::Instance(_)) => drop(self.needs_unwrapping(&value)),
+            (ty, _) if types::is_vacant(ty) => {}
+            (ty, _) => {
+                let set = matches!(value.kind, ExprKind::Instances(_)).then(|| self.source(value.span).to_owned());
+                self.report(value.span, Problem::NotAnInstance { ty: self.show(ty), set });
+            }
+        }
+        operands.push(value);
+        actors
+    }
+
+    fn steps_named(&mut self, actors: Vec<ActorId>, name: &Name) -> Vec<(ActorId, StepId)> {
+        let mut steps = Vec::new();
+        for &actor in &actors {
+            if let Some(&(step, span)) = self.members[actor.index()].steps.get(&*name.text) {
+                self.refer(name.span, Target::Declared(span));
+                steps.push((actor, step));
+            }
+        }
+        if let (Some(&actor), true) = (actors.first(), steps.is_empty()) {
+            let members = &self.members[actor.index()];
+            let is_timer = members.entries.get(&name.text).is_some_and(|it| matches!(it.meaning, Meaning::Timer(..)));
+            let advice = if is_timer { "a timer is taken with `fire`" } else { "" };
+            self.lacks(actor, "step", name, advice, |this| {
+                declared(this.members[actor.index()].steps.iter().map(|(name, (_, span))| (*name, *span)))
+            });
+        }
+        steps
+    }
+
+    fn lacks(
+        &mut self,
+        actor: ActorId,
+        what: &'static str,
+        name: &Name,
+        advice: &str,
+        candidates: impl FnOnce(&Self) -> Vec<crate::analysis::index::Candidate>,
+    ) {
+        if !self.members[actor.index()].broken {
+            let (owner, advice) = (self.spec.actors[actor].name.clone(), advice.to_owned());
+            self.unknown(name, candidates, |name, near| Problem::UnknownMember { owner, what, name, near, advice });
+        }
+    }
+
+    /// An input need only be comparable with those on offer: the run tells whether it is one.
+    fn step_inputs(&mut self, steps: &[(ActorId, StepId)], given: &[ast::Argument], at: Span) -> Vec<Expr> {
+        let Some(&(actor, step)) = steps.first() else {
+            self.discard_all(given);
+            return Vec::new();
+        };
+        let inputs = &self.spec.actors[actor].steps[step].inputs;
+        let slot = |(position, input): (u32, &ir::Input)| Slot {
+            name: input.name.clone(),
+            ty: Type::Parameter(position),
+            span: None,
+        };
+        let parameters = (0..).zip(inputs).map(slot).collect();
+        let signature = Signature { generics: inputs.len(), parameters, result: None };
+        let known = inputs.iter().map(|input| input.ty.clone()).collect();
+        let mut applied = self.arguments(&Callee { known, ..Callee::new(&signature, "input", at, at) }, given);
+        applied.arguments.sort_by_key(|(position, _)| *position);
+        applied.arguments.into_iter().map(|(_, value)| value).collect()
+    }
+
+    fn fired(&mut self, actors: &[ActorId], name: &Name, instance: Span) -> Option<DirectiveKind> {
+        let &actor = actors.first()?;
+        if actors.len() > 1 {
+            let union = self.show(&types::union(actors.iter().copied()));
+            self.report(instance, Problem::NeedsOneActor { union });
+            return None;
+        }
+        let members = &self.members[actor.index()];
+        let Some(&entry) = members.entries.get(&name.text) else {
+            let advice = if members.steps.contains_key(&*name.text) { "a step is taken with `do`" } else { "" };
+            self.lacks(actor, "timer", name, advice, |this| {
+                this.listed(&this.members[actor.index()].entries, |_, it| matches!(it, Meaning::Timer(..)))
+            });
+            return None;
+        };
+        match self.used(name, entry) {
+            Meaning::Timer(actor, timer) => Some(DirectiveKind::Fire(actor, timer)),
+            other => {
+                self.misplaced(name.span, other, "a timer");
+                None
+            }
+        }
+    }
+
+    /// Lowers a condition as a function of its own, which takes the scenario's locals that it uses.
+    fn closure(&mut self, test: &ast::Expr, mut parameters: Vec<Parameter>, operands: &mut Vec<Expr>) -> FunctionId {
+        // A first reading, in which `msg` and `sender` are errors, finds the locals.
+        let (checkpoint, outer_locals) = (self.checkpoint(), self.body.locals.len());
+        let unsettled = self.body.unsettled;
+        self.infer(test);
+        let mut used: Vec<Span> = Vec::new();
+        for (_, target) in &self.index.uses[checkpoint.uses..] {
+            if let Target::Declared(span) = target {
+                used.push(*span);
+            }
+        }
+        used.sort_unstable();
+        used.dedup();
+        self.roll_back(checkpoint);
+        self.body.locals.truncate(outer_locals);
+        self.body.bindings.truncate(outer_locals);
+        self.body.unsettled = unsettled;
+
+        for span in used {
+            let Some(entry) = self.body.scope.get(self.source(span)).filter(|entry| entry.span == span) else { continue };
+            let local = match entry.meaning {
+                Meaning::Local(local) => {
+                    operands.push(self.local(local, test.span));
+                    self.body.locals[local].clone()
+                }
+                _ => ir::Local { name: self.source(span).to_owned(), ty: UNKNOWN },
+            };
+            parameters.push(Parameter::Captured(local, span));
+        }
+        let outer = std::mem::take(&mut self.body);
+        let function = self.add_value(SCENARIO, None, &parameters, test, &Type::Bool);
+        self.body = outer;
+        function
+    }
+}

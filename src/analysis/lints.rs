@@ -1,0 +1,85 @@
+//! Warnings about what a spec declares and never uses.
+
+use foldhash::HashSet;
+
+use super::index::{Index, SymbolKind, Target};
+use super::problem::{Problem, Problems};
+use crate::ir::{DataKind, Node, Spec, StepKind, StmtKind, Type};
+use crate::source::{FileId, Span};
+use crate::value::ActorId;
+
+pub(super) fn warnings(spec: &Spec, index: &Index) -> Problems {
+    let mut problems = Problems::new();
+    // A file with neither actors nor `init` is a module, whose names are for others to use.
+    let is_module = spec.actors.is_empty() && spec.init.is_none();
+    unused_names(index, is_module, &mut problems);
+    if !is_module {
+        idle_declarations(spec, &mut problems);
+    }
+    problems.retain(|(at, _)| at.file == FileId(0));
+    problems
+}
+
+fn unused_names(index: &Index, is_module: bool, problems: &mut Problems) {
+    let declared = |(_, target): &(Span, Target)| match target {
+        Target::Declared(span) => Some(*span),
+        Target::BuiltIn(_) => None,
+    };
+    let used: HashSet<Span> = index.uses.iter().filter_map(declared).collect();
+    for (span, symbol) in &index.symbols {
+        let what = match symbol.kind {
+            SymbolKind::Local => "local",
+            _ if is_module => continue,
+            SymbolKind::Module => "module",
+            SymbolKind::Constant if symbol.name != "variant" => "constant",
+            SymbolKind::Variable => "variable",
+            SymbolKind::Function => "function",
+            SymbolKind::Record | SymbolKind::Alias => "type",
+            SymbolKind::Zone => "zone",
+            _ => continue,
+        };
+        if !used.contains(span) && !symbol.name.starts_with('_') {
+            problems.push((*span, Problem::Unused { what, name: symbol.name.clone() }));
+        }
+    }
+}
+
+fn idle_declarations(spec: &Spec, problems: &mut Problems) {
+    let mut sent = HashSet::default();
+    let mut started = HashSet::default();
+    for function in &spec.functions {
+        for stmt in &function.body {
+            Node::Stmt(stmt).walk(&mut |node| {
+                let Node::Stmt(stmt) = node else { return };
+                match &stmt.kind {
+                    StmtKind::Start(timer) => drop(started.insert((function.actor, *timer))),
+                    StmtKind::Send { message, .. } => {
+                        if let Type::Data(data, _) = message.ty {
+                            sent.insert(data);
+                        }
+                    }
+                    _ => {}
+                }
+            });
+        }
+    }
+    for case in &spec.cases {
+        if matches!(spec.data[case.data].kind, DataKind::Message(_)) && !sent.contains(&case.data) {
+            problems.push((case.span, Problem::NeverSent { name: case.name.clone() }));
+        }
+    }
+    let mut spent = vec![false; spec.budgets.len()];
+    for (id, actor) in spec.actors.iter().enumerate() {
+        for step in &actor.steps {
+            step.spends.iter().for_each(|budget| spent[budget.index()] = true);
+            if let StepKind::Timer(timer) = step.kind
+                && !started.contains(&(Some(ActorId::new(id)), timer))
+            {
+                problems.push((step.span, Problem::NeverStarted { name: step.name.clone() }));
+            }
+        }
+    }
+    for (budget, _) in spec.budgets.iter().zip(spent).filter(|(_, spent)| !spent) {
+        problems.push((budget.span, Problem::NeverSpent { name: budget.name.clone() }));
+    }
+}

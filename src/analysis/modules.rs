@@ -1,0 +1,186 @@
+//! Finds the files of a spec by following its imports.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use include_dir::{Dir, include_dir};
+
+use super::Files;
+use super::problem::{Problem, Problems};
+use crate::diagnostic::{Diagnostic, nearest};
+use crate::source::{FileId, SourceFile, Sources, Span};
+use crate::syntax::Parsed;
+use crate::syntax::ast::{self, ImportSource, ItemKind};
+
+static STANDARD: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib");
+
+/// The folder that the built-in modules appear to be in.
+pub(crate) const STANDARD_FOLDER: &str = "<std>";
+
+const DEPTH_LIMIT: usize = 64;
+const FILE_LIMIT: usize = 1000;
+
+/// A file's text, or why it has none.
+pub(crate) type Contents = Result<Arc<str>, String>;
+
+type Open<'a> = &'a dyn Fn(&Path, FileId) -> Result<(Arc<str>, Arc<Parsed>), String>;
+
+pub(crate) struct Module {
+    pub path: PathBuf,
+    /// How the spec's own file reaches this one's names, such as `log.clocks.`.
+    pub prefix: String,
+    pub parsed: Arc<Parsed>,
+}
+
+#[derive(Default)]
+pub(crate) struct Modules {
+    /// By [`FileId`]: the spec's own file is the first.
+    pub list: Vec<Module>,
+    pub sources: Sources,
+    /// The file that each import leads to, by the span of its source.
+    pub targets: HashMap<Span, FileId>,
+    pub(super) problems: Problems,
+    /// Why the spec's own file could not be read.
+    pub(super) unreadable: Option<Diagnostic>,
+}
+
+pub(super) fn read(path: &Path, files: &dyn Files) -> Contents {
+    let bytes = match path.strip_prefix(STANDARD_FOLDER) {
+        Ok(name) => STANDARD.get_file(name).ok_or("there is no such module")?.contents().to_vec(),
+        Err(_) => files.read(path).map_err(|error| match error.kind() {
+            std::io::ErrorKind::NotFound => "there is no such file".to_owned(),
+            _ => error.to_string(),
+        })?,
+    };
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into()),
+        (_, encoding, true) => Err(format!("it is not valid {}", encoding.name())),
+    }
+}
+
+/// The names that may follow `import std.`.
+pub(crate) fn standard_modules() -> impl Iterator<Item = &'static str> {
+    STANDARD.files().filter_map(|file| file.path().to_str()?.strip_suffix(".fey"))
+}
+
+/// The name that an import declares, and where.
+pub(super) fn import_name(import: &ast::Import) -> ast::Name {
+    match (&import.alias, &import.source) {
+        (Some(alias), _) => alias.clone(),
+        (None, ImportSource::Module(path)) => path.names[path.names.len() - 1].clone(),
+        (None, ImportSource::File(text)) => {
+            ast::Name { text: stem(Path::new(&text.value)), span: text.span }
+        }
+    }
+}
+
+pub(crate) fn source_span(import: &ast::Import) -> Span {
+    match &import.source {
+        ImportSource::Module(path) => path.span,
+        ImportSource::File(text) => text.span,
+    }
+}
+
+pub(super) fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub(super) fn load(root: &Path, open: Open) -> Modules {
+    let mut loader =
+        Loader { open, modules: Modules::default(), ids: HashMap::default(), chain: Vec::new() };
+    if let Err(reason) = loader.add(root, String::new()) {
+        let message = format!("cannot read `{}`: {reason}", root.display());
+        loader.modules.unreadable = Some(Diagnostic::error(message));
+        loader.register(root, String::new(), "".into(), Arc::default());
+    }
+    loader.modules
+}
+
+struct Loader<'a> {
+    open: Open<'a>,
+    modules: Modules,
+    ids: HashMap<PathBuf, FileId>,
+    /// The files whose imports are being followed, outermost first.
+    chain: Vec<FileId>,
+}
+
+impl Loader<'_> {
+    fn register(&mut self, path: &Path, prefix: String, text: Arc<str>, parsed: Arc<Parsed>) {
+        self.modules.sources.files.push(SourceFile { name: path.display().to_string(), text });
+        self.modules.list.push(Module { path: path.to_owned(), prefix, parsed });
+    }
+
+    fn add(&mut self, path: &Path, prefix: String) -> Result<FileId, String> {
+        let id = FileId(self.modules.list.len() as u32);
+        let (text, parsed) = (self.open)(path, id)?;
+        self.register(path, prefix.clone(), text, parsed.clone());
+        self.ids.insert(normalised(path), id);
+        self.chain.push(id);
+        for item in &parsed.tree.items {
+            let ItemKind::Import(import) = &item.kind else { continue };
+            let prefix = format!("{prefix}{}.", import_name(import).text);
+            match self.follow(path, import, prefix) {
+                Ok(target) => drop(self.modules.targets.insert(source_span(import), target)),
+                Err(problem) => self.modules.problems.push((source_span(import), *problem)),
+            }
+        }
+        self.chain.pop();
+        Ok(id)
+    }
+
+    fn follow(
+        &mut self,
+        importer: &Path,
+        import: &ast::Import,
+        prefix: String,
+    ) -> Result<FileId, Box<Problem>> {
+        let path = match &import.source {
+            ImportSource::Module(path) => standard_path(path)?,
+            ImportSource::File(text) => normalised(&importer.with_file_name(&text.value)),
+        };
+        if let Some(&id) = self.ids.get(&path) {
+            let Some(start) = self.chain.iter().position(|&open| open == id) else { return Ok(id) };
+            let name = |&file: &FileId| self.modules.sources.file(file).name.clone();
+            let chain = self.chain[start..].iter().chain([&id]).map(name).collect();
+            return Err(Problem::ImportCycle { chain }.into());
+        }
+        if self.chain.len() > DEPTH_LIMIT || self.modules.list.len() > FILE_LIMIT {
+            return Err(Problem::TooManyImports { depth: DEPTH_LIMIT, files: FILE_LIMIT }.into());
+        }
+        self.add(&path, prefix)
+            .map_err(|reason| Problem::Unreadable { path: path.display().to_string(), reason }.into())
+    }
+}
+
+fn standard_path(path: &ast::Path) -> Result<PathBuf, Box<Problem>> {
+    let names: Vec<&str> = path.names.iter().map(|name| name.text.as_str()).collect();
+    match names[..] {
+        ["std", name] if standard_modules().any(|known| known == name) => {
+            Ok(Path::new(STANDARD_FOLDER).join(format!("{name}.fey")))
+        }
+        _ => {
+            let last = names[names.len() - 1];
+            let exact = standard_modules().find(|known| *known == last);
+            let near = exact.or_else(|| nearest(last, standard_modules()));
+            Err(Box::new(Problem::UnknownModule {
+                name: names.join("."),
+                near: near.map(|name| format!("std.{name}")),
+                known: standard_modules().map(|name| format!("std.{name}")).collect(),
+            }))
+        }
+    }
+}
+
+/// Without `.` and `..`, so that two ways to one file give one module.
+fn normalised(path: &Path) -> PathBuf {
+    let mut parts: Vec<Component> = Vec::new();
+    for part in path.components() {
+        match (part, parts.last()) {
+            (Component::CurDir, _) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.iter().collect()
+}

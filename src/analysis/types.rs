@@ -1,0 +1,216 @@
+//! How types relate.
+//!
+//! Every value is a copy, so every type is covariant, and `Nothing` is below them all. `{}` is a
+//! `Set<Nothing>`, which fits any set and joins with any: that is how a literal takes its type
+//! from either side with no inference variables.
+
+use std::sync::Arc;
+
+use crate::ir::{ActorId, Spec, Type};
+use crate::syntax::ast::Name;
+
+/// The type of what a reported mistake spoiled. It fits everything, so nothing more is said.
+/// No declaration has this parameter, and no spec that has this type leaves the analysis.
+pub(super) const UNKNOWN: Type = Type::Parameter(u32::MAX);
+
+/// How many parts a type may have once its aliases are expanded.
+pub(super) const SIZE_LIMIT: usize = 1000;
+
+pub(super) fn instance(actor: ActorId) -> Type {
+    Type::Instance([actor].into())
+}
+
+pub(super) fn union(actors: impl IntoIterator<Item = ActorId>) -> Type {
+    let mut actors: Vec<_> = actors.into_iter().collect();
+    actors.sort_unstable();
+    actors.dedup();
+    Type::Instance(actors.into())
+}
+
+pub(super) fn optional(ty: Type) -> Type {
+    match ty {
+        Type::Optional(_) | UNKNOWN => ty,
+        _ => Type::Optional(ty.into()),
+    }
+}
+
+/// The type of a value that is known not to be `none`.
+pub(super) fn present(ty: &Type) -> &Type {
+    match ty {
+        Type::Optional(inner) => inner,
+        _ => ty,
+    }
+}
+
+/// Whether no value of the type is ever seen, so that any use of one is in order.
+pub(super) fn is_vacant(ty: &Type) -> bool {
+    matches!(*ty, Type::Nothing | UNKNOWN)
+}
+
+/// What `for`, `choose` and inputs take from a collection.
+pub(super) fn element(ty: &Type) -> Option<Type> {
+    match ty {
+        Type::List(element) | Type::Set(element) | Type::Bag(element) => Some((**element).clone()),
+        Type::Map(key, value) => Some(Type::Tuple([(**key).clone(), (**value).clone()].into())),
+        _ => is_vacant(ty).then(|| ty.clone()),
+    }
+}
+
+fn parts(ty: &Type) -> impl Iterator<Item = &Type> {
+    let (many, first, second): (&[Type], _, _) = match ty {
+        Type::Data(_, items) | Type::Tuple(items) => (items, None, None),
+        Type::List(one) | Type::Set(one) | Type::Bag(one) | Type::Optional(one) => {
+            (&[], Some(&**one), None)
+        }
+        Type::Map(key, value) => (&[], Some(&**key), Some(&**value)),
+        Type::Function(parameters, result) => (parameters, Some(&**result), None),
+        _ => (&[], None, None),
+    };
+    many.iter().chain(first).chain(second)
+}
+
+/// The same kind of type, with each part changed in turn.
+fn rebuilt(ty: &Type, change: &mut dyn FnMut(&Type) -> Option<Type>) -> Option<Type> {
+    let mut all = |items: &[Type]| items.iter().map(&mut *change).collect::<Option<Arc<[Type]>>>();
+    Some(match ty {
+        Type::Data(data, arguments) => Type::Data(*data, all(arguments)?),
+        Type::Tuple(items) => Type::Tuple(all(items)?),
+        Type::Function(inputs, result) => Type::Function(all(inputs)?, change(result)?.into()),
+        Type::List(element) => Type::List(change(element)?.into()),
+        Type::Set(element) => Type::Set(change(element)?.into()),
+        Type::Bag(element) => Type::Bag(change(element)?.into()),
+        Type::Map(key, value) => Type::Map(change(key)?.into(), change(value)?.into()),
+        Type::Optional(inner) => optional(change(inner)?),
+        _ => ty.clone(),
+    })
+}
+
+/// Whether two types differ at most in their parts.
+fn alike(a: &Type, b: &Type) -> bool {
+    match (a, b) {
+        (Type::Data(a, _), Type::Data(b, _)) => a == b,
+        (Type::Parameter(a), Type::Parameter(b)) => a == b,
+        (Type::Tuple(a), Type::Tuple(b)) => a.len() == b.len(),
+        (Type::Function(..), _) => a == b,
+        _ => std::mem::discriminant(a) == std::mem::discriminant(b),
+    }
+}
+
+pub(super) fn contains(ty: &Type, test: &impl Fn(&Type) -> bool) -> bool {
+    test(ty) || parts(ty).any(|part| contains(part, test))
+}
+
+pub(super) fn has_unknown(ty: &Type) -> bool {
+    contains(ty, &|part| *part == UNKNOWN)
+}
+
+/// Whether some part is told by nothing, as in the type of `[]`.
+pub(super) fn has_gap(ty: &Type) -> bool {
+    contains(ty, &|part| *part == Type::Nothing)
+}
+
+pub(super) fn is_generic(ty: &Type) -> bool {
+    contains(ty, &|part| matches!(part, Type::Parameter(_)) && *part != UNKNOWN)
+}
+
+/// Parts are shared, so a type can be far larger than its memory: this stops at the limit.
+pub(super) fn is_too_large(ty: &Type) -> bool {
+    fn overflows(ty: &Type, count: &mut usize) -> bool {
+        *count += 1;
+        *count > SIZE_LIMIT || parts(ty).any(|part| overflows(part, count))
+    }
+    overflows(ty, &mut 0)
+}
+
+/// Whether a value of type `ty` is accepted where `wanted` is.
+pub(super) fn fits(ty: &Type, wanted: &Type) -> bool {
+    match (ty, wanted) {
+        (Type::Nothing | &UNKNOWN, _) | (_, &UNKNOWN) => true,
+        (_, Type::Optional(wanted)) => fits(present(ty), wanted),
+        (Type::Instance(actors), Type::Instance(wanted)) => {
+            wanted.is_empty() || actors.iter().all(|actor| wanted.binary_search(actor).is_ok())
+        }
+        _ => alike(ty, wanted) && parts(ty).zip(parts(wanted)).all(|(a, b)| fits(a, b)),
+    }
+}
+
+/// The least type that both fit.
+pub(super) fn join(a: &Type, b: &Type) -> Option<Type> {
+    match (a, b) {
+        (&UNKNOWN, _) | (_, &UNKNOWN) => Some(UNKNOWN),
+        (Type::Nothing, other) | (other, Type::Nothing) => Some(other.clone()),
+        _ if a == b => Some(a.clone()),
+        (Type::Optional(_), _) | (_, Type::Optional(_)) => {
+            join(present(a), present(b)).map(optional)
+        }
+        (Type::Instance(a), Type::Instance(b)) => Some(union(a.iter().chain(&**b).copied())),
+        _ if alike(a, b) => {
+            let mut others = parts(b);
+            rebuilt(a, &mut |part| join(part, others.next()?))
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn substitute(template: &Type, arguments: &[Type]) -> Type {
+    match template {
+        Type::Parameter(index) => arguments.get(*index as usize).cloned().unwrap_or(UNKNOWN),
+        _ => rebuilt(template, &mut |part| Some(substitute(part, arguments))).unwrap_or(UNKNOWN),
+    }
+}
+
+/// Widens `arguments` until `ty` fits `template`, if it can.
+pub(super) fn bind(template: &Type, ty: &Type, arguments: &mut [Type]) -> bool {
+    match (template, ty) {
+        (&UNKNOWN, _) | (_, Type::Nothing) => true,
+        (Type::Parameter(index), _) => {
+            let argument = &mut arguments[*index as usize];
+            join(argument, ty).map(|joined| *argument = joined).is_some()
+        }
+        (_, &UNKNOWN) => parts(template).all(|part| bind(part, ty, arguments)),
+        (Type::Optional(inner), _) => bind(inner, present(ty), arguments),
+        (Type::Instance(_), _) => fits(ty, template),
+        _ => {
+            alike(template, ty) && parts(template).zip(parts(ty)).all(|(a, b)| bind(a, b, arguments))
+        }
+    }
+}
+
+/// A type as an author would write it, among type parameters with these names.
+pub(super) fn show(ty: &Type, spec: &Spec, generics: &[Name]) -> String {
+    let one = |ty: &Type| show(ty, spec, generics);
+    let all = |types: &[Type]| types.iter().map(one).collect::<Vec<_>>().join(", ");
+    match ty {
+        Type::Nothing => "_".to_owned(),
+        Type::Bool => "Bool".to_owned(),
+        Type::Int => "Int".to_owned(),
+        Type::String => "String".to_owned(),
+        Type::Instance(actors) if actors.is_empty() => "any actor".to_owned(),
+        Type::Instance(actors) => {
+            let names: Vec<_> = actors.iter().map(|&actor| &*spec.actors[actor].name).collect();
+            names.join(" | ")
+        }
+        Type::Data(data, arguments) if arguments.is_empty() => spec.data[*data].name.clone(),
+        Type::Data(data, arguments) => format!("{}<{}>", spec.data[*data].name, all(arguments)),
+        Type::Tuple(items) => format!("({})", all(items)),
+        Type::List(element) => format!("List<{}>", one(element)),
+        Type::Set(element) => format!("Set<{}>", one(element)),
+        Type::Bag(element) => format!("Bag<{}>", one(element)),
+        Type::Map(key, value) => format!("Map<{}, {}>", one(key), one(value)),
+        Type::Optional(inner) => match &**inner {
+            Type::Nothing => "none".to_owned(),
+            Type::Instance(actors) if actors.len() != 1 => format!("({})?", one(inner)),
+            _ => format!("{}?", one(inner)),
+        },
+        Type::Function(parameters, result) => format!("fn({}): {}", all(parameters), one(result)),
+        Type::Parameter(index) => generics.get(*index as usize).map_or("_", |name| &name.text).to_owned(),
+    }
+}
+
+/// The type with `Int` in each gap, as an example of what could be written.
+pub(super) fn filled(ty: &Type) -> Type {
+    match ty {
+        Type::Nothing => Type::Int,
+        _ => rebuilt(ty, &mut |part| Some(filled(part))).unwrap_or(UNKNOWN),
+    }
+}
