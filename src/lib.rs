@@ -1,5 +1,6 @@
 //! A spec language and model checker for distributed systems.
 
+pub mod analysis;
 pub mod diagnostic;
 pub mod format;
 mod ids;

@@ -200,7 +200,9 @@ pub(super) fn type_arguments(receiver: &Type) -> Vec<Type> {
         Type::List(element) | Type::Set(element) | Type::Bag(element) => {
             arguments[0] = (**element).clone();
         }
-        Type::Map(key, value) => arguments[..2].clone_from_slice(&[(**key).clone(), (**value).clone()]),
+        Type::Map(key, value) => {
+            arguments[..2].clone_from_slice(&[(**key).clone(), (**value).clone()])
+        }
         _ => {}
     }
     arguments
@@ -254,9 +256,10 @@ impl Shape {
             (List(element) | Same(element), _) => Type::List(part(element)),
             (Map(key, value), _) => Type::Map(part(key), part(value)),
             (Pair(a, b), _) => Type::Tuple([a.ty(receiver), b.ty(receiver)].into()),
-            (Function(inputs, result), _) => {
-                Type::Function(inputs.iter().map(|input| input.ty(receiver)).collect(), part(result))
-            }
+            (Function(inputs, result), _) => Type::Function(
+                inputs.iter().map(|input| input.ty(receiver)).collect(),
+                part(result),
+            ),
         }
     }
 
@@ -295,9 +298,13 @@ pub(super) fn instead_of(name: &str, receiver: &Type) -> &'static str {
         ("add" | "put" | "set" | "insert", Type::Map(..)) => "write `map[key] = value`",
         ("add" | "append" | "insert", Type::List(_)) => "write `.push(x)`",
         ("push" | "append" | "insert", Type::Set(_) | Type::Bag(_)) => "write `.add(x)`",
-        ("remove" | "pop", Type::List(_)) => "write `.removeAt(i)`, or keep the others with `.filter(…)`",
+        ("remove" | "pop", Type::List(_)) => {
+            "write `.removeAt(i)`, or keep the others with `.filter(…)`"
+        }
         ("union" | "concat", _) => "write `a + b`",
-        ("first" | "last" | "sorted" | "take" | "drop", _) => "only a list has positions: use `.toList()` first",
+        ("first" | "last" | "sorted" | "take" | "drop", _) => {
+            "only a list has positions: use `.toList()` first"
+        }
         _ => "",
     }
 }

@@ -77,7 +77,8 @@ impl Search<'_> {
             by_form.entry(form).or_default().push(row);
         }
 
-        let forms = if by_form.is_empty() && depth > 0 { vec![Form::Other] } else { self.forms(&ty) };
+        let forms =
+            if by_form.is_empty() && depth > 0 { vec![Form::Other] } else { self.forms(&ty) };
         self.work += forms.len();
         // What the wild rows cover by themselves, they cover for every form.
         let mut unlisted = Vec::new();
@@ -97,7 +98,9 @@ impl Search<'_> {
                     let any = std::iter::repeat_n(&Pattern::Any, arity);
                     let widened = |row: &Row<'_>| row.len() + arity;
                     self.work += wild.iter().map(widened).sum::<usize>();
-                    rows.extend(wild.iter().map(|row| row.iter().copied().chain(any.clone()).collect()));
+                    rows.extend(
+                        wild.iter().map(|row| row.iter().copied().chain(any.clone()).collect()),
+                    );
                     let columns = columns.iter().cloned().chain(fields.into_iter().rev()).collect();
                     self.witnesses(rows, columns, depth + 1)?
                 }
@@ -125,7 +128,9 @@ impl Search<'_> {
             _ if types::is_vacant(ty) => Vec::new(),
             Type::Bool => vec![Form::Bool(false), Form::Bool(true)],
             Type::Tuple(_) => vec![Form::Tuple],
-            Type::Data(data, _) => self.spec.data[*data].cases.iter().copied().map(Form::Case).collect(),
+            Type::Data(data, _) => {
+                self.spec.data[*data].cases.iter().copied().map(Form::Case).collect()
+            }
             Type::Optional(inner) => [vec![Form::None], self.forms(inner)].concat(),
             _ => vec![Form::Other],
         }

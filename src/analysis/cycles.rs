@@ -29,12 +29,15 @@ pub(super) fn refuse(spec: &Spec, problems: &mut Problems) {
 }
 
 fn evaluated_by(spec: &Spec, expr: &Expr) -> Vec<FunctionId> {
-    let counts = |actors: &[ActorId]| actors.iter().filter_map(|&id| spec.actors[id].count).collect();
+    let counts =
+        |actors: &[ActorId]| actors.iter().filter_map(|&id| spec.actors[id].count).collect();
     match (&expr.kind, &expr.ty) {
         (ExprKind::Call(call), _) => vec![call.function],
         (ExprKind::Const(constant), _) => vec![spec.constants[*constant].value],
         (ExprKind::Instances(actor) | ExprKind::InstanceAt(actor, _), _) => counts(&[*actor]),
-        (ExprKind::Builtin(Builtin::Next | Builtin::Prev, _), Type::Instance(actors)) => counts(actors),
+        (ExprKind::Builtin(Builtin::Next | Builtin::Prev, _), Type::Instance(actors)) => {
+            counts(actors)
+        }
         _ => Vec::new(),
     }
 }

@@ -91,6 +91,9 @@ fn analysis(db: &dyn Db, root: File) -> Arc<Analysis> {
     effects::judge(&checked.spec, &checked.roles, &modules.sources, &mut problems);
     cycles::refuse(&checked.spec, &mut problems);
 
+    // Near a syntax error the tree is a guess, and so is anything that seems wrong with it.
+    problems.retain(|(at, _)| !modules.list[at.file.0 as usize].parsed.is_doubtful(*at));
+
     let syntax_errors = modules.list.iter().flat_map(|module| &module.parsed.diagnostics);
     let mut diagnostics: Vec<Diagnostic> = syntax_errors.cloned().collect();
     diagnostics.extend(problems.into_iter().map(|(at, problem)| problem.diagnostic(at)));

@@ -149,7 +149,8 @@ impl<'a> Code<'a> {
 
     /// What the node does by itself, apart from its children and whatever it calls.
     fn effects(self, node: Node, shielded: bool) -> impl Iterator<Item = Effect> + use<> {
-        let of = |owner: &Expr| if matches!(owner.kind, ExprKind::This) { ReadsOwn } else { ReadsOther };
+        let of =
+            |owner: &Expr| if matches!(owner.kind, ExprKind::This) { ReadsOwn } else { ReadsOther };
         let mut ghost = false;
         let effect = match node {
             Node::Stmt(stmt) => match &stmt.kind {
@@ -158,7 +159,9 @@ impl<'a> Code<'a> {
                 | StmtKind::Send { .. }
                 | StmtKind::Start(_)
                 | StmtKind::Cancel(_) => Some(Changes),
-                StmtKind::Choose { .. } | StmtKind::Either(_) | StmtKind::Require(_) => Some(Chooses),
+                StmtKind::Choose { .. } | StmtKind::Either(_) | StmtKind::Require(_) => {
+                    Some(Chooses)
+                }
                 _ => None,
             },
             Node::Expr(expr) => match &expr.kind {
@@ -168,7 +171,8 @@ impl<'a> Code<'a> {
                 }
                 ExprKind::Var(owner, variables) => {
                     let actors = &self.spec.actors;
-                    ghost = variables.iter().any(|&(actor, var)| actors[actor].variables[var].ghost);
+                    ghost =
+                        variables.iter().any(|&(actor, var)| actors[actor].variables[var].ghost);
                     Some(of(owner))
                 }
                 ExprKind::Timer(owner, ..) => Some(of(owner)),
@@ -192,7 +196,11 @@ struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     /// Each effect, with its cause if that is inside a function that the node calls.
-    fn effects(&self, node: Node<'a>, shielded: bool) -> impl Iterator<Item = (Effect, Option<Span>)> + use<'a> {
+    fn effects(
+        &self,
+        node: Node<'a>,
+        shielded: bool,
+    ) -> impl Iterator<Item = (Effect, Option<Span>)> + use<'a> {
         let causes = self.causes;
         let called = as_call(node).into_iter().flat_map(move |call| {
             EFFECTS.into_iter().filter_map(move |effect| {
@@ -207,7 +215,8 @@ impl<'a> Judge<'a> {
     fn node(&mut self, node: Node<'a>, mut inner: Option<Role>, shielded: bool) {
         let foreign = as_call(node).is_some_and(is_foreign);
         for (effect, cause) in self.effects(node, shielded) {
-            let role = [Some(self.role), inner].into_iter().flatten().find(|role| role.forbids(effect));
+            let role =
+                [Some(self.role), inner].into_iter().flatten().find(|role| role.forbids(effect));
             let problem = match role {
                 Some(role) => {
                     let source = self.sources.text(cause.unwrap_or(node.span())).to_owned();

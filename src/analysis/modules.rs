@@ -148,8 +148,9 @@ impl Loader<'_> {
         if self.chain.len() > DEPTH_LIMIT || self.modules.list.len() > FILE_LIMIT {
             return Err(Problem::TooManyImports { depth: DEPTH_LIMIT, files: FILE_LIMIT }.into());
         }
-        self.add(&path, prefix)
-            .map_err(|reason| Problem::Unreadable { path: path.display().to_string(), reason }.into())
+        self.add(&path, prefix).map_err(|reason| {
+            Problem::Unreadable { path: path.display().to_string(), reason }.into()
+        })
     }
 }
 

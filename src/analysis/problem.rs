@@ -324,35 +324,56 @@ problems! { at;
         .hint(format!("it limits nothing until some step has `spend {name}`")),
 }
 
-fn forbidden(at: Span, role: Role, effect: Effect, source: &str, cause: Option<Span>) -> Diagnostic {
+fn forbidden(
+    at: Span,
+    role: Role,
+    effect: Effect,
+    source: &str,
+    cause: Option<Span>,
+) -> Diagnostic {
     let place = match role {
         Role::Function => "a function",
         Role::Initial => "a variable's first value",
         Role::Link => "a `link`",
-        Role::Constant(place) | Role::Condition(place) | Role::Step(place) | Role::Observer(place) => place,
+        Role::Constant(place)
+        | Role::Condition(place)
+        | Role::Step(place)
+        | Role::Observer(place) => place,
     };
     let name = if is_short(source) { format!("`{source}`") } else { "a variable".to_owned() };
     let (deed, label) = match effect {
         Effect::Changes => ("change anything".to_owned(), "the change is here"),
         Effect::Chooses => ("choose".to_owned(), "the choice is here"),
-        Effect::ReadsOther if role == Role::Link => ("read an actor's variable".to_owned(), "it is read here"),
+        Effect::ReadsOther if role == Role::Link => {
+            ("read an actor's variable".to_owned(), "it is read here")
+        }
         Effect::ReadsOther => ("read another instance's variable".to_owned(), "it is read here"),
         Effect::ReadsGhost => (format!("read the ghost {name}"), "it is read here"),
         Effect::UsesSelf => ("depend on the instance".to_owned(), "it does so here"),
-        Effect::ReadsNetwork | Effect::ReadsOwn | Effect::ReadsShared => (format!("read {name}"), "it is read here"),
+        Effect::ReadsNetwork | Effect::ReadsOwn | Effect::ReadsShared => {
+            (format!("read {name}"), "it is read here")
+        }
     };
     let hint = match (role, effect) {
-        (Role::Constant(_), _) => "it is worked out once, before the run, so it can use only constants",
+        (Role::Constant(_), _) => {
+            "it is worked out once, before the run, so it can use only constants"
+        }
         (Role::Initial, _) => "it can use only constants and `self`; do the rest in `init { }`",
         (_, Effect::Changes | Effect::Chooses) if place == "a scenario" => {
             "a scenario moves only by taking steps, with `do`, `deliver` and the like"
         }
-        (_, Effect::Changes | Effect::Chooses) => "do that in a statement of its own, in the body of a step",
-        (Role::Link, _) => "a link reads constants and shared variables, which a `fault` can change",
+        (_, Effect::Changes | Effect::Chooses) => {
+            "do that in a statement of its own, in the body of a step"
+        }
+        (Role::Link, _) => {
+            "a link reads constants and shared variables, which a `fault` can change"
+        }
         (_, Effect::ReadsGhost) => {
             "a ghost must not steer the design: read it only to change a ghost, or in `assert` or `say`"
         }
-        (_, Effect::ReadsNetwork) => "an actor cannot see what is in flight; a timer can stand for a timeout",
+        (_, Effect::ReadsNetwork) => {
+            "an actor cannot see what is in flight; a timer can stand for a timeout"
+        }
         _ => "an actor knows only its own state and what it is told: send the value in a message",
     };
     let error = Diagnostic::error(format!("{place} may not {deed}")).hint(hint);
@@ -366,7 +387,11 @@ fn forbidden(at: Span, role: Role, effect: Effect, source: &str, cause: Option<S
 fn suggest(error: Diagnostic, near: Near, otherwise: &str) -> Diagnostic {
     let at = error.labels[0].span;
     match near {
-        Some(near) => error.hint(format!("did you mean `{near}`?")).fix(format!("Change to `{near}`"), at, near),
+        Some(near) => error.hint(format!("did you mean `{near}`?")).fix(
+            format!("Change to `{near}`"),
+            at,
+            near,
+        ),
         None => advise(error, otherwise),
     }
 }
@@ -390,7 +415,8 @@ fn count(count: usize, noun: &str) -> String {
 /// "`a`, `b` and `c`", cut short if it is long.
 fn list(names: &[impl AsRef<str>], conjunction: &str) -> String {
     const SHOWN: usize = 8;
-    let mut names: Vec<_> = names.iter().take(SHOWN + 1).map(|name| format!("`{}`", name.as_ref())).collect();
+    let mut names: Vec<_> =
+        names.iter().take(SHOWN + 1).map(|name| format!("`{}`", name.as_ref())).collect();
     if names.len() > SHOWN {
         names[SHOWN] = "more".to_owned();
     }

@@ -171,7 +171,8 @@ pub(super) fn bind(template: &Type, ty: &Type, arguments: &mut [Type]) -> bool {
         (Type::Optional(inner), _) => bind(inner, present(ty), arguments),
         (Type::Instance(_), _) => fits(ty, template),
         _ => {
-            alike(template, ty) && parts(template).zip(parts(ty)).all(|(a, b)| bind(a, b, arguments))
+            alike(template, ty)
+                && parts(template).zip(parts(ty)).all(|(a, b)| bind(a, b, arguments))
         }
     }
 }
@@ -203,7 +204,9 @@ pub(super) fn show(ty: &Type, spec: &Spec, generics: &[Name]) -> String {
             _ => format!("{}?", one(inner)),
         },
         Type::Function(parameters, result) => format!("fn({}): {}", all(parameters), one(result)),
-        Type::Parameter(index) => generics.get(*index as usize).map_or("_", |name| &name.text).to_owned(),
+        Type::Parameter(index) => {
+            generics.get(*index as usize).map_or("_", |name| &name.text).to_owned()
+        }
     }
 }
 

@@ -1,4 +1,5 @@
 //! Every integration test, as one binary.
 
+mod analysis;
 mod format;
 mod syntax;

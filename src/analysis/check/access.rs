@@ -88,7 +88,8 @@ impl<'a> Checker<'a> {
     /// The member with that name of each actor that an instance may belong to, if each has one.
     pub(super) fn members_named(&self, ty: &Type, name: &Name) -> Option<Vec<(ActorId, Entry)>> {
         let Type::Instance(actors) = ty else { return None };
-        let member = |actor: ActorId| Some((actor, *self.members[actor.index()].entries.get(&name.text)?));
+        let member =
+            |actor: ActorId| Some((actor, *self.members[actor.index()].entries.get(&name.text)?));
         if actors.is_empty() {
             return Some(vec![(0..self.members.len()).map(ActorId::new).find_map(member)?]);
         }
@@ -105,11 +106,19 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn member(&mut self, base: Expr, members: &[(ActorId, Entry)], name: &Name, span: Span) -> Expr {
+    fn member(
+        &mut self,
+        base: Expr,
+        members: &[(ActorId, Entry)],
+        name: &Name,
+        span: Span,
+    ) -> Expr {
         let base = self.owner(base);
         if members.iter().all(|(_, entry)| matches!(entry.meaning, Meaning::Timer(..))) {
             return self.dispatch(base, members, name, span, |_, on, meaning| match meaning {
-                Meaning::Timer(actor, id) => Expr { kind: ExprKind::Timer(on.into(), actor, id), ty: Type::Bool, span },
+                Meaning::Timer(actor, id) => {
+                    Expr { kind: ExprKind::Timer(on.into(), actor, id), ty: Type::Bool, span }
+                }
                 _ => spoiled(span),
             });
         }
@@ -121,7 +130,9 @@ impl<'a> Checker<'a> {
                     joined = joined.and_then(|joined| types::join(&joined, &ty));
                     variables.push((actor, var));
                 }
-                Meaning::Function(_) => return self.fail(name.span, Problem::NotCalled { name: name.text.clone() }),
+                Meaning::Function(_) => {
+                    return self.fail(name.span, Problem::NotCalled { name: name.text.clone() });
+                }
                 Meaning::Unknown => return spoiled(span),
                 _ => joined = None,
             }
@@ -133,7 +144,10 @@ impl<'a> Checker<'a> {
     }
 
     fn members_differ(&mut self, union: &Type, name: &Name) -> Expr {
-        self.fail(name.span, Problem::MembersDiffer { name: name.text.clone(), union: self.show(union) })
+        self.fail(
+            name.span,
+            Problem::MembersDiffer { name: name.text.clone(), union: self.show(union) },
+        )
     }
 
     /// Uses a timer or function of whichever actor the instance turns out to belong to.
@@ -160,10 +174,16 @@ impl<'a> Checker<'a> {
             let one = types::instance(actor);
             let all = match self.has_count(actor) {
                 true => ExprKind::Instances(actor),
-                false => ExprKind::Value(Value::set([Value::Instance(Instance { actor, index: 0 })])),
+                false => {
+                    ExprKind::Value(Value::set([Value::Instance(Instance { actor, index: 0 })]))
+                }
             };
             let all = at(all, Type::Set(one.clone().into()));
-            let test = ExprKind::Binary(crate::ir::BinaryOp::In, self.local(local, base.span).into(), all.into());
+            let test = ExprKind::Binary(
+                crate::ir::BinaryOp::In,
+                self.local(local, base.span).into(),
+                all.into(),
+            );
             let meaning = self.used(name, entry);
             let value = build(self, at(ExprKind::Local(local), one), meaning);
             let value = self.usable(value);
@@ -189,7 +209,9 @@ impl<'a> Checker<'a> {
             && let Some(first) = actors.first()
         {
             let all_have = |it: &Candidate| {
-                actors.iter().all(|actor| self.members[actor.index()].entries.contains_key(&it.name))
+                actors
+                    .iter()
+                    .all(|actor| self.members[actor.index()].entries.contains_key(&it.name))
             };
             let members = self.listed(&self.members[first.index()].entries, Self::any_name);
             names.extend(members.into_iter().filter(all_have));
@@ -217,11 +239,15 @@ impl<'a> Checker<'a> {
             Type::Instance(actors) if actors.iter().any(|&actor| has(&types::instance(actor))) => {
                 "each actor of the union must have it".to_owned()
             }
-            Type::Instance(actors) if actors.iter().any(|it| self.members[it.index()].steps.contains_key(text)) => {
+            Type::Instance(actors)
+                if actors.iter().any(|it| self.members[it.index()].steps.contains_key(text)) =>
+            {
                 format!("`{text}` is a step, which a scenario takes with `do {source}.{text}`")
             }
             Type::Set(element) if matches!(base.kind, ExprKind::Instances(_)) && has(element) => {
-                format!("`{source}` is the set of its instances: write `{source}[0].{text}`, or `{source}.all(x => …)`")
+                format!(
+                    "`{source}` is the set of its instances: write `{source}[0].{text}`, or `{source}.all(x => …)`"
+                )
             }
             Type::Data(data, _) if self.spec.data[*data].kind == DataKind::Enum => {
                 "take an enum's case apart with `match` or `if let`".to_owned()
@@ -232,12 +258,15 @@ impl<'a> Checker<'a> {
             }
             _ => builtins::instead_of(text, present).to_owned(),
         };
-        let (owner, what) = (self.show(&base.ty), match present {
-            Type::Instance(_) if called => "function",
-            Type::Instance(_) => "variable",
-            _ if called => "method",
-            _ => "field",
-        });
+        let (owner, what) = (
+            self.show(&base.ty),
+            match present {
+                Type::Instance(_) if called => "function",
+                Type::Instance(_) => "variable",
+                _ if called => "method",
+                _ => "field",
+            },
+        );
         self.unknown(
             name,
             |this| this.after_dot(present),
@@ -246,14 +275,21 @@ impl<'a> Checker<'a> {
         spoiled(name.span)
     }
 
-    pub(super) fn tuple_element(&mut self, tuple: &ast::Expr, position: ast::Number, span: Span) -> Expr {
+    pub(super) fn tuple_element(
+        &mut self,
+        tuple: &ast::Expr,
+        position: ast::Number,
+        span: Span,
+    ) -> Expr {
         let tuple = self.infer(tuple);
         let part = |ty: &Type| match ty {
             Type::Tuple(items) => items.get(usize::try_from(position.value).ok()?).cloned(),
             _ => None,
         };
         match part(&tuple.ty) {
-            Some(ty) => Expr { kind: ExprKind::Field(tuple.into(), position.value as u32), ty, span },
+            Some(ty) => {
+                Expr { kind: ExprKind::Field(tuple.into(), position.value as u32), ty, span }
+            }
             None if types::is_vacant(&tuple.ty) => vacant(tuple, span),
             None if part(types::present(&tuple.ty)).is_some() => self.needs_unwrapping(&tuple),
             None => {
@@ -275,7 +311,8 @@ impl<'a> Checker<'a> {
                 // Any key that could be compared with the map's may be looked for.
                 let mut index = self.infer(index);
                 let is_comparable = types::join(&index.ty, key).is_some();
-                if !is_comparable || matches!(index.ty, Type::Optional(_)) && **key != Type::Nothing {
+                if !is_comparable || matches!(index.ty, Type::Optional(_)) && **key != Type::Nothing
+                {
                     index = self.conform(index, key);
                 }
                 (index, (**value).clone())
@@ -285,9 +322,13 @@ impl<'a> Checker<'a> {
                 let advice = match types::present(ty) {
                     _ if types::is_vacant(ty) => return vacant(base, span),
                     Type::List(_) | Type::Map(..) => return self.needs_unwrapping(&base),
-                    Type::Set(_) | Type::Bag(_) => "`.toList()` puts its elements in order, and `x in s` tests for one",
+                    Type::Set(_) | Type::Bag(_) => {
+                        "`.toList()` puts its elements in order, and `x in s` tests for one"
+                    }
                     Type::Tuple(_) => "a tuple's parts are `.0`, `.1` and so on",
-                    Type::Instance(_) => "only an actor that is declared with `[n]` has numbered instances",
+                    Type::Instance(_) => {
+                        "only an actor that is declared with `[n]` has numbered instances"
+                    }
                     _ => "",
                 };
                 return self.fail(base.span, Problem::NotIndexable { ty: self.show(ty), advice });

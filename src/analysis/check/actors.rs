@@ -27,11 +27,16 @@ impl<'a> Checker<'a> {
         for actor in self.actor_ids() {
             for member in &self.members[actor.index()].declaration.members {
                 let MemberKind::Step(step) = &member.kind else { continue };
-                let (Written::On(handles) | Written::Fault { on: Some(handles), .. }) = &step.kind else { continue };
+                let (Written::On(handles) | Written::Fault { on: Some(handles), .. }) = &step.kind
+                else {
+                    continue;
+                };
                 // The step itself reports a mistake here.
                 let checkpoint = self.checkpoint();
                 match self.message(&handles.message) {
-                    Some(message) => self.handlers.entry((message, actor)).or_default().push(step.head),
+                    Some(message) => {
+                        self.handlers.entry((message, actor)).or_default().push(step.head)
+                    }
                     None => self.members[actor.index()].broken = true,
                 }
                 self.roll_back(checkpoint);
@@ -46,17 +51,28 @@ impl<'a> Checker<'a> {
     }
 
     /// Notes that the statement sends the message to an actor, which must have a handler for it.
-    pub(super) fn deliver(&mut self, message: CaseId, receiver: ActorId, statement: Span, target: Span) {
+    pub(super) fn deliver(
+        &mut self,
+        message: CaseId,
+        receiver: ActorId,
+        statement: Span,
+        target: Span,
+    ) {
         let members = &self.members[receiver.index()];
         match self.handlers.get(&(message, receiver)) {
             _ if self.trial => {}
             Some(heads) => self.index.deliveries.push((statement, heads[0])),
             None if members.broken => {}
             None => {
-                let (actor, body) = (members.declaration.name.text.clone(), members.declaration.body);
+                let (actor, body) =
+                    (members.declaration.name.text.clone(), members.declaration.body);
                 let message = self.spec.cases[message].path.clone();
                 let inside = self.source(Span { end: body.end - 1, ..body });
-                let line_end = if self.modules.sources.file(body.file).text.contains("\r\n") { "\r\n" } else { "\n" };
+                let line_end = if self.modules.sources.file(body.file).text.contains("\r\n") {
+                    "\r\n"
+                } else {
+                    "\n"
+                };
                 let start = body.start + inside.trim_end().len() as u32;
                 let blank = if members.declaration.members.is_empty() { "" } else { line_end };
                 let text = format!("{blank}{line_end}  on {message} {{ }}{line_end}");
@@ -71,7 +87,9 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn sender_type(&self, messages: &[CaseId]) -> Type {
-        types::union(messages.iter().filter_map(|message| self.senders.get(message)).flatten().copied())
+        types::union(
+            messages.iter().filter_map(|message| self.senders.get(message)).flatten().copied(),
+        )
     }
 
     pub(super) fn actors(&mut self) {
@@ -79,16 +97,21 @@ impl<'a> Checker<'a> {
             let declaration = self.members[id.index()].declaration;
             if let Some(count) = &declaration.count {
                 let role = Role::Constant("the number of instances");
-                self.spec.actors[id].count = Some(self.add_value(role, None, &[], count, &Type::Int));
+                self.spec.actors[id].count =
+                    Some(self.add_value(role, None, &[], count, &Type::Int));
             }
-            self.spec.actors[id].look.zone = declaration.zone.as_ref().and_then(|name| self.zone(name));
+            self.spec.actors[id].look.zone =
+                declaration.zone.as_ref().and_then(|name| self.zone(name));
             let mut singles = HashMap::default();
             for member in &declaration.members {
                 match &member.kind {
                     MemberKind::Init(block) if self.is_first(&mut singles, member.span) => {
-                        self.spec.actors[id].init = Some(self.add_block(Role::Step("`init`"), Some(id), &[], block));
+                        self.spec.actors[id].init =
+                            Some(self.add_block(Role::Step("`init`"), Some(id), &[], block));
                     }
-                    MemberKind::Display(display) if !self.trial && self.is_first(&mut singles, member.span) => {
+                    MemberKind::Display(display)
+                        if !self.trial && self.is_first(&mut singles, member.span) =>
+                    {
                         self.display(id, display);
                     }
                     MemberKind::Step(step) => {
@@ -118,13 +141,23 @@ impl<'a> Checker<'a> {
         self.body = Body::default();
         let mut parameters = Vec::new();
         let (name, kind, inputs) = self.step_head(actor, written, &mut parameters);
-        if let Written::Timer { name, .. } | Written::Step { name, .. } | Written::Action { name, .. } | Written::Fault { name, .. } =
-            &written.kind
+        if let Written::Timer { name, .. }
+        | Written::Step { name, .. }
+        | Written::Action { name, .. }
+        | Written::Fault { name, .. } = &written.kind
         {
-            let kind = if matches!(kind, StepKind::Timer(_)) { SymbolKind::Timer } else { SymbolKind::Step };
+            let kind = if matches!(kind, StepKind::Timer(_)) {
+                SymbolKind::Timer
+            } else {
+                SymbolKind::Step
+            };
             self.describe(name, kind, &member.doc, |this| {
                 let inputs: Vec<_> = inputs.iter().map(|input| this.source(input.span)).collect();
-                let inputs = if inputs.is_empty() { String::new() } else { format!("({})", inputs.join(", ")) };
+                let inputs = if inputs.is_empty() {
+                    String::new()
+                } else {
+                    format!("({})", inputs.join(", "))
+                };
                 format!("{} {}{inputs}", this.source(this.first_word(written.head)), name.text)
             });
         }
@@ -146,21 +179,38 @@ impl<'a> Checker<'a> {
             match &clause.kind {
                 ClauseKind::When(test) => {
                     let role = Role::Condition("a guard");
-                    step.guards.push(self.add_value(role, Some(actor), &parameters, test, &Type::Bool));
+                    step.guards.push(self.add_value(
+                        role,
+                        Some(actor),
+                        &parameters,
+                        test,
+                        &Type::Bool,
+                    ));
                 }
                 ClauseKind::AtMost(limit) if self.is_first(&mut limits, clause.span) => {
-                    let limit = self.add_value(Role::Constant("`atMost`"), Some(actor), &[], limit, &Type::Int);
+                    let limit = self.add_value(
+                        Role::Constant("`atMost`"),
+                        Some(actor),
+                        &[],
+                        limit,
+                        &Type::Int,
+                    );
                     self.spec.functions[limit].actor = None;
                     step.at_most = Some(limit);
                 }
                 ClauseKind::AtMost(_) => {}
-                ClauseKind::Spend(name) => match self.look_up(name, "budget", |_, it| matches!(it, Meaning::Budget(_))) {
-                    Meaning::Budget(budget) => step.spends.push(budget),
-                    other => drop(self.misplaced(name.span, other, "a budget")),
-                },
+                ClauseKind::Spend(name) => {
+                    match self.look_up(name, "budget", |_, it| matches!(it, Meaning::Budget(_))) {
+                        Meaning::Budget(budget) => step.spends.push(budget),
+                        other => drop(self.misplaced(name.span, other, "a budget")),
+                    }
+                }
             }
         }
-        step.body = written.body.as_ref().map(|body| self.add_block(Role::Step("a step"), Some(actor), &parameters, body));
+        step.body = written
+            .body
+            .as_ref()
+            .map(|body| self.add_block(Role::Step("a step"), Some(actor), &parameters, body));
         step
     }
 
@@ -186,7 +236,11 @@ impl<'a> Checker<'a> {
         let kind = match &written.kind {
             Written::On(handles) => {
                 let name = handles.message.names[handles.message.names.len() - 1].text.clone();
-                return (name, self.handles(handles, parameters).map_or(StepKind::Step, StepKind::On), &[]);
+                return (
+                    name,
+                    self.handles(handles, parameters).map_or(StepKind::Step, StepKind::On),
+                    &[],
+                );
             }
             Written::Timer { name, .. } => {
                 let kind = match self.members[actor.index()].entries[&name.text].meaning {
@@ -196,7 +250,9 @@ impl<'a> Checker<'a> {
                 return (name.text.clone(), kind, &[]);
             }
             Written::Step { name, inputs } => return (name.text.clone(), StepKind::Step, inputs),
-            Written::Action { name, inputs } => return (name.text.clone(), StepKind::Action, inputs),
+            Written::Action { name, inputs } => {
+                return (name.text.clone(), StepKind::Action, inputs);
+            }
             Written::Fault { name, inputs, on } => {
                 let on = on.as_ref().and_then(|handles| self.handles(handles, parameters));
                 return (name.text.clone(), StepKind::Fault(on), inputs);
@@ -212,7 +268,11 @@ impl<'a> Checker<'a> {
 
     fn messages(&mut self, paths: &[ast::Path]) -> Vec<CaseId> {
         let mut seen = foldhash::HashSet::default();
-        paths.iter().filter_map(|path| self.message(path)).filter(|&message| seen.insert(message)).collect()
+        paths
+            .iter()
+            .filter_map(|path| self.message(path))
+            .filter(|&message| seen.insert(message))
+            .collect()
     }
 
     /// The messages of a `lose` or `duplicate`.
@@ -223,11 +283,16 @@ impl<'a> Checker<'a> {
             [message] => Some(self.message_type(message)),
             _ => None,
         };
-        parameters.extend([Parameter::Message(ty), Parameter::Sender(self.sender_type(&messages), None)]);
+        parameters
+            .extend([Parameter::Message(ty), Parameter::Sender(self.sender_type(&messages), None)]);
         messages
     }
 
-    fn handles(&mut self, written: &'a ast::Handles, parameters: &mut Vec<Parameter<'a>>) -> Option<ir::Handles> {
+    fn handles(
+        &mut self,
+        written: &'a ast::Handles,
+        parameters: &mut Vec<Parameter<'a>>,
+    ) -> Option<ir::Handles> {
         let message = self.message(&written.message);
         let from = written.from.as_ref().map(|(_, ty)| self.actors_annotation(ty));
         let sender = match (&from, message) {
@@ -235,7 +300,8 @@ impl<'a> Checker<'a> {
             (None, Some(message)) => self.sender_type(&[message]),
             _ => UNKNOWN,
         };
-        parameters.push(Parameter::Message(Some(message.map_or(UNKNOWN, |it| self.message_type(it)))));
+        parameters
+            .push(Parameter::Message(Some(message.map_or(UNKNOWN, |it| self.message_type(it)))));
         parameters.push(Parameter::Sender(sender, written.from.as_ref().map(|(name, _)| name)));
         Some(ir::Handles { message: message?, from: from.flatten() })
     }
@@ -256,7 +322,11 @@ impl<'a> Checker<'a> {
                 vec![returning(from)]
             });
             parameters.push(Parameter::Input(&input.pattern, ty.clone()));
-            ir::Input { name: self.source(input.pattern.span).to_owned(), ty, from: self.add(role, from) }
+            ir::Input {
+                name: self.source(input.pattern.span).to_owned(),
+                ty,
+                from: self.add(role, from),
+            }
         };
         written.iter().map(input).collect()
     }
@@ -265,7 +335,9 @@ impl<'a> Checker<'a> {
         let role = Role::Observer("`display`");
         self.distinct(display.entries.iter().map(|(key, _)| key));
         for (key, value) in &display.entries {
-            let text = |this: &mut Self| Some(this.add_value(role, Some(actor), &[], value, &Type::String));
+            let text = |this: &mut Self| {
+                Some(this.add_value(role, Some(actor), &[], value, &Type::String))
+            };
             match &*key.text {
                 "status" => self.spec.actors[actor].look.status = text(self),
                 "mood" => {
@@ -274,25 +346,36 @@ impl<'a> Checker<'a> {
                     self.spec.actors[actor].look.mood = mood;
                 }
                 "rows" => {
-                    let rows = self.lower(Some(actor), &[], &[], value.span, |this| vec![returning(this.collection(value).0)]);
+                    let rows = self.lower(Some(actor), &[], &[], value.span, |this| {
+                        vec![returning(this.collection(value).0)]
+                    });
                     self.spec.actors[actor].look.rows = Some(self.add(role, rows));
                 }
-                _ => self.unknown(key, |_| words(&["status", "mood", "rows"]), |name, near| {
-                    Problem::UnknownDisplayKey { name, near }
-                }),
+                _ => self.unknown(
+                    key,
+                    |_| words(&["status", "mood", "rows"]),
+                    |name, near| Problem::UnknownDisplayKey { name, near },
+                ),
             }
         }
     }
 
     fn check_moods(&mut self, mood: FunctionId) {
         let mut pending = Vec::new();
-        self.spec.functions[mood].body.iter().for_each(|stmt| stmt.children(&mut |value| pending.push(value)));
+        self.spec.functions[mood]
+            .body
+            .iter()
+            .for_each(|stmt| stmt.children(&mut |value| pending.push(value)));
         while let Some(Node::Expr(value)) = pending.pop() {
             match &value.kind {
                 ExprKind::If(branches, otherwise) => {
-                    pending.extend(branches.iter().map(|(_, it)| it).chain([&**otherwise]).map(Node::Expr));
+                    pending.extend(
+                        branches.iter().map(|(_, it)| it).chain([&**otherwise]).map(Node::Expr),
+                    );
                 }
-                ExprKind::Match(_, arms) => pending.extend(arms.iter().map(|(_, it)| Node::Expr(it))),
+                ExprKind::Match(_, arms) => {
+                    pending.extend(arms.iter().map(|(_, it)| Node::Expr(it)))
+                }
                 ExprKind::Value(Value::String(text)) if !MOODS.contains(&text.as_str()) => {
                     self.problems.push((value.span, Problem::UnknownMood { known: &MOODS }));
                 }

@@ -14,7 +14,9 @@ impl Checker<'_> {
     pub(super) fn annotation(&mut self, written: &ast::Type) -> Type {
         let ty = match &written.kind {
             TypeKind::Named(path, arguments) => self.named_type(path, arguments),
-            TypeKind::Tuple(items) => Type::Tuple(items.iter().map(|it| self.annotation(it)).collect()),
+            TypeKind::Tuple(items) => {
+                Type::Tuple(items.iter().map(|it| self.annotation(it)).collect())
+            }
             TypeKind::Paren(inner) => self.annotation(inner),
             TypeKind::Optional(inner) => types::optional(self.annotation(inner)),
             TypeKind::Union(members) => self.union(members),
@@ -104,7 +106,9 @@ impl Checker<'_> {
         }
         match meaning {
             Meaning::Actor(actor) => Some((types::instance(actor), 0)),
-            Meaning::Data(data) => Some((self.data_template(data), self.generics[data.index()].len())),
+            Meaning::Data(data) => {
+                Some((self.data_template(data), self.generics[data.index()].len()))
+            }
             Meaning::Alias(id) => self.has_type(Unit::Alias(id), path.span).then(|| {
                 let alias = &self.aliases[id];
                 (alias.ty.clone(), alias.declaration.generics.len())

@@ -46,7 +46,10 @@ pub(super) struct Applied {
 }
 
 pub(super) fn candidates(slots: &[Slot]) -> Vec<Candidate> {
-    let candidate = |slot: &Slot| Candidate { name: slot.name.clone(), target: slot.span.map(Target::Declared) };
+    let candidate = |slot: &Slot| Candidate {
+        name: slot.name.clone(),
+        target: slot.span.map(Target::Declared),
+    };
     slots.iter().map(candidate).collect()
 }
 
@@ -56,8 +59,11 @@ impl Checker<'_> {
         let reported = self.problems.len();
         let matched = self.match_up(callee, written);
         let mut types = callee.known.clone();
-        if let Some(widened) = self.body.widened.get(&callee.span).filter(|it| it.len() == types.len()) {
-            let wider = |(known, widened): (&Type, _)| types::join(known, widened).unwrap_or(known.clone());
+        if let Some(widened) =
+            self.body.widened.get(&callee.span).filter(|it| it.len() == types.len())
+        {
+            let wider =
+                |(known, widened): (&Type, _)| types::join(known, widened).unwrap_or(known.clone());
             types = types.iter().zip(widened).map(wider).collect();
         }
         if self.problems.len() > reported {
@@ -76,7 +82,8 @@ impl Checker<'_> {
         for (&(position, value), (_, lowered)) in matched.iter().zip(&mut arguments) {
             if let Type::Function(inputs, result) = &slots[position].ty {
                 let given: Vec<_> = inputs.iter().map(|input| substitute(input, &types)).collect();
-                *lowered = self.function_argument(value, &given, result, &mut types, callee.builtin);
+                *lowered =
+                    self.function_argument(value, &given, result, &mut types, callee.builtin);
                 assumed.extend(inputs.iter().zip(given));
             }
         }
@@ -87,28 +94,37 @@ impl Checker<'_> {
             self.widen(callee.span, types.clone());
         }
         self.offer_names(written, slots, false);
-        let result = callee.signature.result.as_ref().map_or(Type::Nothing, |it| substitute(it, &types));
+        let result =
+            callee.signature.result.as_ref().map_or(Type::Nothing, |it| substitute(it, &types));
         Applied { arguments, types, result }
     }
 
     /// Where the cursor is a whole argument, a parameter's name could stand there too.
     pub(super) fn offer_names(&mut self, written: &[Argument], slots: &[Slot], only: bool) {
         let is_cursor = |argument: &Argument| {
-            argument.name.is_none() && matches!(&argument.value.kind, ast::ExprKind::Name(name) if name.contains(CURSOR))
+            argument.name.is_none()
+                && matches!(&argument.value.kind, ast::ExprKind::Name(name) if name.contains(CURSOR))
         };
         if written.iter().any(is_cursor) {
             if only {
                 self.index.candidates.clear();
             }
             let labels = candidates(slots).into_iter().filter(|label| label.target.is_some());
-            self.index.candidates.extend(labels.map(|it| Candidate { name: format!("{}: ", it.name), ..it }));
+            self.index
+                .candidates
+                .extend(labels.map(|it| Candidate { name: format!("{}: ", it.name), ..it }));
         }
     }
 
     /// The position of each argument's parameter. Those that have none are reported.
-    fn match_up<'w>(&mut self, callee: &Callee, written: &'w [Argument]) -> Vec<(usize, &'w ast::Expr)> {
+    fn match_up<'w>(
+        &mut self,
+        callee: &Callee,
+        written: &'w [Argument],
+    ) -> Vec<(usize, &'w ast::Expr)> {
         let (slots, noun) = (&callee.signature.parameters, callee.noun);
-        let owner = |this: &Self| callee.name.clone().unwrap_or_else(|| this.source(callee.at).to_owned());
+        let owner =
+            |this: &Self| callee.name.clone().unwrap_or_else(|| this.source(callee.at).to_owned());
         let reported = self.problems.len();
         let mut given: Vec<Option<Span>> = vec![None; slots.len()];
         let mut matched = Vec::new();
@@ -120,12 +136,17 @@ impl Checker<'_> {
                     named = true;
                     let position = slots.iter().position(|slot| slot.name == name.text);
                     match position {
-                        Some(at) => slots[at].span.into_iter().for_each(|it| self.refer(name.span, Target::Declared(it))),
+                        Some(at) => slots[at]
+                            .span
+                            .into_iter()
+                            .for_each(|it| self.refer(name.span, Target::Declared(it))),
                         None => {
                             let owner = owner(self);
-                            self.unknown(name, |_| candidates(slots), |name, near| {
-                                Problem::UnknownArgument { owner, noun, name, near }
-                            });
+                            self.unknown(
+                                name,
+                                |_| candidates(slots),
+                                |name, near| Problem::UnknownArgument { owner, noun, name, near },
+                            );
                         }
                     }
                     position
@@ -136,7 +157,10 @@ impl Checker<'_> {
                 }
                 None if count == slots.len() => {
                     let (wanted, found) = (slots.len(), written.len());
-                    self.report(value.span, Problem::ArgumentCount { name: owner(self), noun, wanted, found });
+                    self.report(
+                        value.span,
+                        Problem::ArgumentCount { name: owner(self), noun, wanted, found },
+                    );
                     None
                 }
                 None => (count < slots.len()).then_some(count),
@@ -145,7 +169,10 @@ impl Checker<'_> {
             match position.map(|position| (position, given[position].replace(at))) {
                 Some((position, None)) => matched.push((position, value)),
                 Some((position, Some(first))) => {
-                    self.report(at, Problem::GivenTwice { name: slots[position].name.clone(), first });
+                    self.report(
+                        at,
+                        Problem::GivenTwice { name: slots[position].name.clone(), first },
+                    );
                     self.discard(value);
                 }
                 None => self.discard(value),
@@ -154,7 +181,10 @@ impl Checker<'_> {
         if !callee.partial && matched.len() < slots.len() && self.problems.len() == reported {
             let missing = slots.iter().zip(given).filter(|(_, given)| given.is_none());
             let missing = missing.map(|(slot, _)| slot.name.clone()).collect();
-            self.report(callee.span, Problem::MissingArguments { name: owner(self), noun, missing });
+            self.report(
+                callee.span,
+                Problem::MissingArguments { name: owner(self), noun, missing },
+            );
         }
         matched
     }
@@ -165,7 +195,10 @@ impl Checker<'_> {
         match written.iter().find_map(|argument| argument.name.as_ref()) {
             Some(label) => self.report(label.span, Problem::NamedArgument { name: name() }),
             None if found == wanted => return true,
-            None => self.report(at, Problem::ArgumentCount { name: name(), noun: "argument", wanted, found }),
+            None => self.report(
+                at,
+                Problem::ArgumentCount { name: name(), noun: "argument", wanted, found },
+            ),
         }
         self.discard_all(written);
         false
@@ -204,11 +237,14 @@ impl Checker<'_> {
     ) -> Expr {
         let span = written.span;
         let lowered = self.scoped(|this| match &written.kind {
-            ast::ExprKind::Paren(inner) => Err(this.function_argument(inner, inputs, result, types, builtin)),
+            ast::ExprKind::Paren(inner) => {
+                Err(this.function_argument(inner, inputs, result, types, builtin))
+            }
             ast::ExprKind::Lambda(patterns, body) => {
                 let Some(patterns) = this.lambda_patterns(patterns, inputs) else {
                     this.discard(written);
-                    let problem = Problem::LambdaParameters { wanted: inputs.len(), found: patterns.len() };
+                    let problem =
+                        Problem::LambdaParameters { wanted: inputs.len(), found: patterns.len() };
                     return Err(this.fail(span, problem));
                 };
                 let is_open = types::is_generic(result);
@@ -241,7 +277,11 @@ impl Checker<'_> {
     }
 
     /// `(a, b) => …` fits two parameters or one pair.
-    fn lambda_patterns(&mut self, patterns: &[ast::Pattern], inputs: &[Type]) -> Option<Vec<Pattern>> {
+    fn lambda_patterns(
+        &mut self,
+        patterns: &[ast::Pattern],
+        inputs: &[Type],
+    ) -> Option<Vec<Pattern>> {
         let (parts, is_packed) = unpacked(inputs, patterns.len())?;
         let pattern = |(pattern, ty)| self.binding_pattern(pattern, ty, Origin::Given);
         let patterns = patterns.iter().zip(&parts).map(pattern).collect();
@@ -263,21 +303,33 @@ impl Checker<'_> {
             let value = self.infer(written);
             let shape = Type::Function(inputs.into(), substitute(result, &[]).into());
             if value.ty != UNKNOWN {
-                self.report(span, Problem::NeedsFunction { wanted: self.show(&shape), found: self.show(&value.ty) });
+                self.report(
+                    span,
+                    Problem::NeedsFunction {
+                        wanted: self.show(&shape),
+                        found: self.show(&value.ty),
+                    },
+                );
             }
             return Err(spoiled(span));
         };
         let Some((parts, is_packed)) = unpacked(inputs, arity) else {
-            return Err(self.fail(span, Problem::LambdaParameters { wanted: inputs.len(), found: arity }));
+            return Err(
+                self.fail(span, Problem::LambdaParameters { wanted: inputs.len(), found: arity })
+            );
         };
         let (mut patterns, mut arguments) = (Vec::new(), Vec::new());
         for (position, ty) in parts.into_iter().enumerate() {
             let text = format!("#{position}");
             let local = self.hidden_local(&text, ty);
-            let entry = super::names::Entry { meaning: Meaning::Local(local), span: Span::default() };
+            let entry =
+                super::names::Entry { meaning: Meaning::Local(local), span: Span::default() };
             self.body.scope.insert(text.clone(), entry);
             patterns.push(Pattern::Bind(local));
-            arguments.push(Argument { name: None, value: ast::Expr { kind: ast::ExprKind::Name(text), span } });
+            arguments.push(Argument {
+                name: None,
+                value: ast::Expr { kind: ast::ExprKind::Name(text), span },
+            });
         }
         let call = self.call(written, &arguments, span);
         Ok((if is_packed { vec![Pattern::Tuple(patterns)] } else { patterns }, self.usable(call)))
@@ -285,11 +337,15 @@ impl Checker<'_> {
 
     /// How many parameters the function that an expression names has.
     fn arity(&mut self, written: &ast::Expr) -> Option<usize> {
-        let member = |this: &Self, value: &Expr, name: &Name| Some(this.members_named(&value.ty, name)?[0].1.meaning);
+        let member = |this: &Self, value: &Expr, name: &Name| {
+            Some(this.members_named(&value.ty, name)?[0].1.meaning)
+        };
         let meaning = match &written.kind {
-            ast::ExprKind::Name(text) => {
-                self.look_up(&Name { text: text.clone(), span: written.span }, "name", Self::is_callable)
-            }
+            ast::ExprKind::Name(text) => self.look_up(
+                &Name { text: text.clone(), span: written.span },
+                "name",
+                Self::is_callable,
+            ),
             ast::ExprKind::Field(base, name) if is_path(base) => match self.before_dot(base) {
                 Resolved::Name(outer) => self.look_inside(outer, name, Self::is_callable),
                 Resolved::Value(value) => member(self, &value, name)?,
@@ -298,12 +354,17 @@ impl Checker<'_> {
         };
         match meaning {
             Meaning::Function(function) => Some(self.signatures[&function].parameters.len()),
-            Meaning::BuiltIn(builtin) if !builtin.is_type() => Some(builtin.parameters(&Type::Nothing).len()),
+            Meaning::BuiltIn(builtin) if !builtin.is_type() => {
+                Some(builtin.parameters(&Type::Nothing).len())
+            }
             Meaning::Local(local) => match &self.body.locals[local].ty {
                 Type::Function(parameters, _) => Some(parameters.len()),
                 _ => None,
             },
-            _ => self.case_of(meaning).map(|case| self.spec.cases[case].fields.len()).filter(|&count| count > 0),
+            _ => self
+                .case_of(meaning)
+                .map(|case| self.spec.cases[case].fields.len())
+                .filter(|&count| count > 0),
         }
     }
 
@@ -345,7 +406,9 @@ fn unpacked(inputs: &[Type], count: usize) -> Option<(Vec<Type>, bool)> {
 /// Makes what `flatMap`'s function gives the receiver's kind of collection, in plain sight of the
 /// symmetry proof.
 fn converted(body: Expr, like: &Type) -> Expr {
-    let (Type::List(element) | Type::Set(element) | Type::Bag(element)) = &body.ty else { return body };
+    let (Type::List(element) | Type::Set(element) | Type::Bag(element)) = &body.ty else {
+        return body;
+    };
     let (conversion, ty) = match like {
         Type::List(_) => (Builtin::ToList, Type::List(element.clone())),
         Type::Set(_) => (Builtin::ToSet, Type::Set(element.clone())),

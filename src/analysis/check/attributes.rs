@@ -20,7 +20,12 @@ const KNOWN: [(&str, &str, Takes, &str); 8] = [
     ("names", "an actor", Takes::Texts, "@names(\"A\", \"B\")"),
     ("order", "an actor", Takes::Number, "@order(0)"),
     ("label", "a step", Takes::Text, "@label(\"Take the lock\")"),
-    ("tone", "a message", Takes::OneOf(&["reply", "refused"]), "@tone(\"reply\")` or `@tone(\"refused\")"),
+    (
+        "tone",
+        "a message",
+        Takes::OneOf(&["reply", "refused"]),
+        "@tone(\"reply\")` or `@tone(\"refused\")",
+    ),
     (
         "layout",
         "a zone",
@@ -62,7 +67,10 @@ impl Checker<'_> {
             if owner.is_some_and(|owner| owner != *place) {
                 self.report(*span, Problem::MisplacedAttribute { name: name.text.clone(), place });
             } else if !is_right {
-                self.report(*span, Problem::AttributeArguments { name: name.text.clone(), example });
+                self.report(
+                    *span,
+                    Problem::AttributeArguments { name: name.text.clone(), example },
+                );
             }
         }
     }

@@ -211,7 +211,8 @@ impl<'a> Checker<'a> {
                         self.bind(&path.names[0], ty.clone(), Origin::Given);
                         self.note_inferred(path.span, ty);
                     }
-                    _ => patterns.push((pattern, self.hidden_local(self.source(pattern.span), ty.clone()))),
+                    _ => patterns
+                        .push((pattern, self.hidden_local(self.source(pattern.span), ty.clone()))),
                 },
                 Parameter::Captured(local, span) => {
                     let meaning = Meaning::Local(self.hidden_local(&local.name, local.ty.clone()));

@@ -67,7 +67,13 @@ impl Checker<'_> {
         self.fail(value.span, Problem::NotCallable { source, ty })
     }
 
-    fn named_call(&mut self, meaning: Meaning, at: Span, arguments: &[Argument], span: Span) -> Expr {
+    fn named_call(
+        &mut self,
+        meaning: Meaning,
+        at: Span,
+        arguments: &[Argument],
+        span: Span,
+    ) -> Expr {
         if let Some(case) = self.case_of(meaning) {
             return self.construct(case, arguments, at, span);
         }
@@ -76,8 +82,12 @@ impl Checker<'_> {
                 let on = self.spec.functions[function].actor.map(|actor| this(actor, at));
                 self.function_call(function, on, arguments, at, span)
             }
-            Meaning::BuiltIn(builtin) if !builtin.is_type() => self.builtin(builtin, None, arguments, at, span),
-            Meaning::Local(local) if self.is_callable(meaning) => self.apply(local, arguments, at, span),
+            Meaning::BuiltIn(builtin) if !builtin.is_type() => {
+                self.builtin(builtin, None, arguments, at, span)
+            }
+            Meaning::Local(local) if self.is_callable(meaning) => {
+                self.apply(local, arguments, at, span)
+            }
             Meaning::Local(_) | Meaning::Var(..) | Meaning::Shared(_) | Meaning::Const(_) => {
                 let value = self.value_of(Resolved::Name(meaning), at);
                 self.not_callable(value, arguments, span)
@@ -90,7 +100,13 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn construct(&mut self, case: CaseId, arguments: &[Argument], at: Span, span: Span) -> Expr {
+    pub(super) fn construct(
+        &mut self,
+        case: CaseId,
+        arguments: &[Argument],
+        at: Span,
+        span: Span,
+    ) -> Expr {
         let signature = self.constructor(case);
         let applied = self.arguments(&Callee::new(&signature, "field", at, span), arguments);
         let kind = match signature.parameters.is_empty() {
@@ -114,7 +130,12 @@ impl Checker<'_> {
         if !is_typed {
             return spoiled(span);
         }
-        let call = Call { function, on: on.map(Box::new), types: applied.types, arguments: applied.arguments };
+        let call = Call {
+            function,
+            on: on.map(Box::new),
+            types: applied.types,
+            arguments: applied.arguments,
+        };
         Expr { kind: ExprKind::Call(call), ty: applied.result, span }
     }
 
@@ -140,10 +161,18 @@ impl Checker<'_> {
         if let Some(members) = &members
             && members.iter().all(|(_, entry)| self.is_callable(entry.meaning))
         {
-            return self.dispatch(self.owner(receiver), members, name, span, |this, on, meaning| match meaning {
-                Meaning::Function(function) => this.function_call(function, Some(on), arguments, name.span, span),
-                _ => spoiled(span),
-            });
+            return self.dispatch(
+                self.owner(receiver),
+                members,
+                name,
+                span,
+                |this, on, meaning| match meaning {
+                    Meaning::Function(function) => {
+                        this.function_call(function, Some(on), arguments, name.span, span)
+                    }
+                    _ => spoiled(span),
+                },
+            );
         }
         if let Some(builtin) = builtins::methods(&receiver.ty).find(|it| it.name == name.text) {
             self.refer(name.span, Target::BuiltIn(builtin));
@@ -154,7 +183,8 @@ impl Checker<'_> {
             self.refer(name.span, Target::BuiltIn(&builtins::WITH));
             return self.with(receiver, case, arguments, name.span, span);
         }
-        let has_field = |case: CaseId| self.spec.cases[case].fields.iter().any(|it| it.name == name.text);
+        let has_field =
+            |case: CaseId| self.spec.cases[case].fields.iter().any(|it| it.name == name.text);
         let value = match members.is_some() || record.is_some_and(has_field) {
             true => self.field(receiver, name, name.span),
             false => self.no_member(&receiver, name, true),
@@ -162,7 +192,14 @@ impl Checker<'_> {
         self.not_callable(value, arguments, span)
     }
 
-    fn with(&mut self, base: Expr, case: CaseId, arguments: &[Argument], at: Span, span: Span) -> Expr {
+    fn with(
+        &mut self,
+        base: Expr,
+        case: CaseId,
+        arguments: &[Argument],
+        at: Span,
+        span: Span,
+    ) -> Expr {
         let Type::Data(data, known) = base.ty.clone() else { return spoiled(span) };
         if arguments.is_empty() || arguments.iter().any(|argument| argument.name.is_none()) {
             let signature = self.constructor(case);
@@ -172,7 +209,12 @@ impl Checker<'_> {
         }
         let signature = self.constructor(case);
         let name = self.spec.data[data].name.clone();
-        let callee = Callee { name: Some(name), known: known.to_vec(), partial: true, ..Callee::new(&signature, "field", at, span) };
+        let callee = Callee {
+            name: Some(name),
+            known: known.to_vec(),
+            partial: true,
+            ..Callee::new(&signature, "field", at, span)
+        };
         let applied = self.arguments(&callee, arguments);
         let ty = Type::Data(data, applied.types.into());
         Expr { kind: ExprKind::With(base.into(), applied.arguments), ty, span }
@@ -206,7 +248,8 @@ impl Checker<'_> {
             return spoiled(span);
         }
         let known = builtins::type_arguments(&on);
-        let callee = Callee { known, builtin: Some(which), ..Callee::new(&signature, "argument", at, span) };
+        let callee =
+            Callee { known, builtin: Some(which), ..Callee::new(&signature, "argument", at, span) };
         let applied = self.arguments(&callee, arguments);
         let operands = receiver.into_iter().chain(applied.arguments.into_iter().map(|(_, it)| it));
         // What is in both sets is in the first, whatever else the second could hold.
@@ -235,7 +278,11 @@ impl Checker<'_> {
             Resolved::Value(_) => return self.fail(value.span, Problem::InFlightNeedsMessage),
         };
         let Some(message) = message else { return spoiled(span) };
-        let parts = [self.sender_type(&[message]), types::union(self.takers(message)), self.message_type(message)];
+        let parts = [
+            self.sender_type(&[message]),
+            types::union(self.takers(message)),
+            self.message_type(message),
+        ];
         let envelope = Type::Data(self.spec.cases[self.spec.envelope].data, parts.into());
         Expr { kind: ExprKind::InFlight(message), ty: Type::Bag(envelope.into()), span }
     }

@@ -15,7 +15,12 @@ use crate::source::Span;
 use crate::syntax::ast::{self, Argument, AssignOp};
 
 impl Checker<'_> {
-    pub(super) fn assignment(&mut self, target: &ast::Expr, op: AssignOp, value: &ast::Expr) -> Option<StmtKind> {
+    pub(super) fn assignment(
+        &mut self,
+        target: &ast::Expr,
+        op: AssignOp,
+        value: &ast::Expr,
+    ) -> Option<StmtKind> {
         let read = self.infer(target);
         let Some(place) = self.place(read.clone()) else {
             self.infer(value);
@@ -47,10 +52,15 @@ impl Checker<'_> {
 
     pub(super) fn call_statement(&mut self, written: &ast::Expr) -> Option<StmtKind> {
         let value = match &written.kind {
-            ast::ExprKind::Call(callee, arguments) if let ast::ExprKind::Field(base, name) = &callee.kind => {
-                let changes = |it: &&BuiltIn| it.name == name.text && !matches!(it.meaning, Does::Value(_));
+            ast::ExprKind::Call(callee, arguments)
+                if let ast::ExprKind::Field(base, name) = &callee.kind =>
+            {
+                let changes =
+                    |it: &&BuiltIn| it.name == name.text && !matches!(it.meaning, Does::Value(_));
                 match self.before_dot(base) {
-                    Resolved::Value(base) if let Some(method) = builtins::methods(&base.ty).find(changes) => {
+                    Resolved::Value(base)
+                        if let Some(method) = builtins::methods(&base.ty).find(changes) =>
+                    {
                         self.refer(name.span, Target::BuiltIn(method));
                         return self.method_statement(base, method.meaning, arguments, name.span);
                     }
@@ -59,15 +69,24 @@ impl Checker<'_> {
             }
             _ => self.call_or_value(written),
         };
-        if !matches!(value.kind, ExprKind::Call(_) | ExprKind::Apply(..)) && !types::is_vacant(&value.ty) {
-            let returns = matches!(&self.body.returns, Returns::Value(ty) if types::fits(&value.ty, ty));
+        if !matches!(value.kind, ExprKind::Call(_) | ExprKind::Apply(..))
+            && !types::is_vacant(&value.ty)
+        {
+            let returns =
+                matches!(&self.body.returns, Returns::Value(ty) if types::fits(&value.ty, ty));
             let is_copy = matches!(value.kind, ExprKind::Builtin(..) | ExprKind::With(..));
             self.report(written.span, Problem::UnusedValue { returns, is_copy });
         }
         Some(StmtKind::Expr(value))
     }
 
-    fn method_statement(&mut self, base: Expr, does: Does, arguments: &[Argument], at: Span) -> Option<StmtKind> {
+    fn method_statement(
+        &mut self,
+        base: Expr,
+        does: Does,
+        arguments: &[Argument],
+        at: Span,
+    ) -> Option<StmtKind> {
         let is_called_well = self.are_positional(arguments, usize::from(does != Does::Clear), at);
         let Some(place) = self.place(base).filter(|_| is_called_well) else {
             self.discard_all(if is_called_well { arguments } else { &[] });
@@ -98,7 +117,13 @@ impl Checker<'_> {
     }
 
     /// A value to put in the place. `whole` gives the type of a place that could hold one.
-    fn stored(&mut self, place: &Place, value: &ast::Expr, wanted: &Type, whole: impl Fn(Type) -> Type) -> Expr {
+    fn stored(
+        &mut self,
+        place: &Place,
+        value: &ast::Expr,
+        wanted: &Type,
+        whole: impl Fn(Type) -> Type,
+    ) -> Expr {
         let Some(local) = self.open_local(place) else { return self.check(value, wanted) };
         let value = self.infer(value);
         self.learn(local, place, whole(value.ty.clone()));
@@ -116,7 +141,9 @@ impl Checker<'_> {
         let declared = &self.body.locals[local].ty;
         let known = self.body.widened.get(&span).map_or(declared, |widened| &widened[0]);
         if types::has_unknown(&ty) {
-            self.problems.retain(|(at, problem)| *at != span || !matches!(problem, Problem::NeedsType { .. }));
+            self.problems.retain(|(at, problem)| {
+                *at != span || !matches!(problem, Problem::NeedsType { .. })
+            });
         } else if let Some(wider) = holding(known, &place.path, ty).filter(|wider| wider != known) {
             self.widen(span, vec![wider]);
         }
@@ -160,14 +187,18 @@ impl Checker<'_> {
                 _ => Problem::ChangesOther { cause: None },
             },
             ExprKind::Local(local) => match self.body.bindings[local.index()] {
-                Binding { origin: Origin::Var | Origin::OpenVar, .. } => return Some(Root::Local(*local)),
+                Binding { origin: Origin::Var | Origin::OpenVar, .. } => {
+                    return Some(Root::Local(*local));
+                }
                 Binding { origin: Origin::Let(word), .. } => Problem::AssignsLet { name, word },
                 _ => Problem::NotAPlace { name, advice: "copy it into a `var`, and change that" },
             },
             _ if base.ty == UNKNOWN => return None,
             kind => {
                 let advice = match kind {
-                    ExprKind::Const(_) => "it is a constant: declare it with `var` for steps to change it",
+                    ExprKind::Const(_) => {
+                        "it is a constant: declare it with `var` for steps to change it"
+                    }
                     ExprKind::Budget(_) => "a budget goes down only by a step's `spend`",
                     ExprKind::Timer(..) => "`start` sets a timer, and `cancel` clears it",
                     _ => "only a variable can change, with any path of `.field`, `[i]` and `!`",

@@ -36,8 +36,10 @@ impl<'a> Checker<'a> {
                 continue;
             }
             self.check_attributes(&item.attributes, super::attributes::owner(&item.kind));
-            if let ItemKind::Spec(_) | ItemKind::Variants(_) | ItemKind::Network(_) | ItemKind::Init(_) =
-                item.kind
+            if let ItemKind::Spec(_)
+            | ItemKind::Variants(_)
+            | ItemKind::Network(_)
+            | ItemKind::Init(_) = item.kind
                 && item.span.file == FileId(0)
                 && !self.is_first(&mut singles, item.span)
             {
@@ -188,9 +190,11 @@ impl<'a> Checker<'a> {
 
     fn declare_variants(&mut self, item: &'a ast::Item, names: &'a [Name]) {
         let span = self.first_word(item.span);
-        let data = self.declare_data(&Name { text: VARIANT_TYPE.into(), span }, DataKind::Enum, &[]);
+        let data =
+            self.declare_data(&Name { text: VARIANT_TYPE.into(), span }, DataKind::Enum, &[]);
         self.distinct(names);
-        self.spec.variants = names.iter().map(|name| self.declare_case(data, name, &[], &None)).collect();
+        self.spec.variants =
+            names.iter().map(|name| self.declare_case(data, name, &[], &None)).collect();
 
         let name = Name { text: "variant".to_owned(), span };
         let id = self.declare_constant(&name, ConstantKind::Variant, item.doc.clone());
@@ -198,18 +202,25 @@ impl<'a> Checker<'a> {
         let first = self.spec.variants.first().map(|&first| Value::Case(first, Default::default()));
         let value = ir::Expr { kind: ir::ExprKind::Value(first.unwrap_or_default()), ty, span };
         self.spec.constants[id].ty = value.ty.clone();
-        self.spec.functions[self.spec.constants[id].value].body = vec![super::body::returning(value)];
+        self.spec.functions[self.spec.constants[id].value].body =
+            vec![super::body::returning(value)];
         self.describe(&name, SymbolKind::Constant, &item.doc, |_| {
             let names: Vec<_> = names.iter().map(|name| &*name.text).collect();
             format!("const variant: {}", names.join(" | "))
         });
     }
 
-    fn declare_constant(&mut self, name: &Name, kind: ConstantKind, doc: Option<String>) -> ConstId {
+    fn declare_constant(
+        &mut self,
+        name: &Name,
+        kind: ConstantKind,
+        doc: Option<String>,
+    ) -> ConstId {
         let id = ConstId::new(self.spec.constants.len());
         let value = self.reserve(Role::Constant("a constant"), None, name.span);
         let qualified = self.qualified(name);
-        let constant = ir::Constant { name: qualified, kind, ty: UNKNOWN, value, doc, span: name.span };
+        let constant =
+            ir::Constant { name: qualified, kind, ty: UNKNOWN, value, doc, span: name.span };
         self.spec.constants.push(constant);
         self.name(name, Meaning::Const(id));
         id
@@ -220,9 +231,15 @@ impl<'a> Checker<'a> {
         format!("{}{}", self.modules.list[name.span.file.0 as usize].prefix, name.text)
     }
 
-    fn variable(&mut self, variable: &ast::Variable, actor: Option<ActorId>, doc: Option<String>) -> ir::Variable {
+    fn variable(
+        &mut self,
+        variable: &ast::Variable,
+        actor: Option<ActorId>,
+        doc: Option<String>,
+    ) -> ir::Variable {
         let Name { text, span } = variable.binding.name.clone();
-        let role = actor.map_or(Role::Constant("a shared variable's first value"), |_| Role::Initial);
+        let role =
+            actor.map_or(Role::Constant("a shared variable's first value"), |_| Role::Initial);
         ir::Variable {
             name: text,
             ty: UNKNOWN,
@@ -282,7 +299,8 @@ impl<'a> Checker<'a> {
     fn name_cases(&mut self) {
         if let Some(&first) = self.spec.variants.first() {
             let ir::Case { data, span, .. } = self.spec.cases[first];
-            let entry = Entry { meaning: Meaning::Data(data), span: Span { end: span.start, ..span } };
+            let entry =
+                Entry { meaning: Meaning::Data(data), span: Span { end: span.start, ..span } };
             if !self.namespaces[0].cases.contains_key(VARIANT_TYPE) {
                 self.namespaces[0].entries.entry(VARIANT_TYPE.to_owned()).or_insert(entry);
             }
@@ -303,8 +321,12 @@ impl<'a> Checker<'a> {
         let name = Name { text: "InFlight".to_owned(), span: Span::default() };
         let data = self.declare_data(&name, DataKind::Record, &[]);
         self.spec.envelope = self.declare_case(data, &name, &[], &None);
-        let field = |(name, index): (&str, u32)| ir::Field { name: name.into(), ty: Type::Parameter(index) };
-        self.spec.cases[self.spec.envelope].fields = [("from", 0), ("to", 1), ("msg", 2)].map(field).into();
+        let field = |(name, index): (&str, u32)| ir::Field {
+            name: name.into(),
+            ty: Type::Parameter(index),
+        };
+        self.spec.cases[self.spec.envelope].fields =
+            [("from", 0), ("to", 1), ("msg", 2)].map(field).into();
     }
 
     fn declare_actor(&mut self, item: &'a ast::Item, declaration: &'a ast::Actor) {
@@ -326,13 +348,20 @@ impl<'a> Checker<'a> {
             doc: item.doc.clone(),
             span: declaration.name.span,
         };
-        let mut members =
-            Members { declaration, entries: Entries::default(), steps: HashMap::default(), broken: false };
+        let mut members = Members {
+            declaration,
+            entries: Entries::default(),
+            steps: HashMap::default(),
+            broken: false,
+        };
         let mut steps = 0;
         for member in &declaration.members {
             let is_step = matches!(member.kind, MemberKind::Step(_));
             if !matches!(member.kind, MemberKind::Error(_)) {
-                self.check_attributes(&member.attributes, Some(if is_step { "a step" } else { "" }));
+                self.check_attributes(
+                    &member.attributes,
+                    Some(if is_step { "a step" } else { "" }),
+                );
             }
             let step_id = StepId::new(steps);
             steps += usize::from(is_step);
@@ -365,7 +394,8 @@ impl<'a> Checker<'a> {
                 MemberKind::Error(broken) => {
                     members.broken = true;
                     match (broken.keyword, broken.names.first()) {
-                        ("on" | "step" | "action" | "fault" | "lose" | "duplicate", _) | (_, None) => continue,
+                        ("on" | "step" | "action" | "fault" | "lose" | "duplicate", _)
+                        | (_, None) => continue,
                         (_, Some(name)) => (name, Meaning::Unknown),
                     }
                 }
@@ -397,7 +427,15 @@ fn suits_module(item: &ItemKind) -> bool {
     use ItemKind::{Alias, Const, Enum, Error, Function, Import, Message, Record, Spec};
     matches!(
         item,
-        Spec(_) | Import(_) | Const(_) | Enum(_) | Record(_) | Message(_) | Alias(_) | Function(_) | Error(_)
+        Spec(_)
+            | Import(_)
+            | Const(_)
+            | Enum(_)
+            | Record(_)
+            | Message(_)
+            | Alias(_)
+            | Function(_)
+            | Error(_)
     )
 }
 
@@ -406,7 +444,10 @@ fn enter(entries: &mut Entries, name: &Name, meaning: Meaning, problems: &mut Pr
     let entry = entries.entry(name.text.clone()).or_insert(Entry { meaning, span: name.span });
     if entry.span != name.span {
         if !matches!(meaning, Meaning::Unknown) && !matches!(entry.meaning, Meaning::Unknown) {
-            problems.push((name.span, Problem::Duplicate { name: name.text.clone(), first: entry.span }));
+            problems.push((
+                name.span,
+                Problem::Duplicate { name: name.text.clone(), first: entry.span },
+            ));
         }
         entry.meaning = Meaning::Unknown;
     }

@@ -92,7 +92,8 @@ impl<'a> Checker<'a> {
 
     pub(super) fn type_of(&mut self, unit: Unit, at: Span) -> Option<Type> {
         let is_variant = matches!(unit, Unit::Const(id) if self.spec.constants[id].kind == ConstantKind::Variant);
-        (is_variant || self.has_type(unit, at)).then(|| self.type_slot(unit).map_or(Type::Int, |ty| ty.clone()))
+        (is_variant || self.has_type(unit, at))
+            .then(|| self.type_slot(unit).map_or(Type::Int, |ty| ty.clone()))
     }
 
     fn type_slot(&mut self, unit: Unit) -> Option<&mut Type> {
@@ -190,32 +191,39 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn define_function(&mut self, id: FunctionId, declared: &'a ast::Function, doc: &Option<String>) {
+    fn define_function(
+        &mut self,
+        id: FunctionId,
+        declared: &'a ast::Function,
+        doc: &Option<String>,
+    ) {
         let signature = self.signatures[&id].clone();
         let parameters: Vec<_> = (declared.parameters.iter().zip(&*signature.parameters))
             .map(|(field, slot)| Parameter::Named(&field.name, slot.ty.clone()))
             .collect();
         let mut result = signature.result.clone();
         let actor = self.spec.functions[id].actor;
-        let function = self.lower(actor, &declared.generics, &parameters, declared.name.span, |this| {
-            match (&declared.body, &declared.result) {
-                (ast::Body::Expr(value), Some(_)) => {
-                    vec![returning(this.expression(value, signature.result.as_ref()))]
-                }
-                (ast::Body::Expr(value), None) => {
-                    let value = this.call_or_value(value);
-                    result = (!this.gives_nothing(&value)).then(|| value.ty.clone());
-                    match result {
-                        Some(_) => vec![returning(value)],
-                        None => vec![Stmt { span: value.span, kind: StmtKind::Expr(value) }],
+        let function =
+            self.lower(actor, &declared.generics, &parameters, declared.name.span, |this| {
+                match (&declared.body, &declared.result) {
+                    (ast::Body::Expr(value), Some(_)) => {
+                        vec![returning(this.expression(value, signature.result.as_ref()))]
+                    }
+                    (ast::Body::Expr(value), None) => {
+                        let value = this.call_or_value(value);
+                        result = (!this.gives_nothing(&value)).then(|| value.ty.clone());
+                        match result {
+                            Some(_) => vec![returning(value)],
+                            None => vec![Stmt { span: value.span, kind: StmtKind::Expr(value) }],
+                        }
+                    }
+                    (ast::Body::Block(block), _) => {
+                        this.body.returns =
+                            signature.result.clone().map_or(Returns::Untyped, Returns::Value);
+                        this.function_block(block, &declared.name, signature.result.as_ref())
                     }
                 }
-                (ast::Body::Block(block), _) => {
-                    this.body.returns = signature.result.clone().map_or(Returns::Untyped, Returns::Value);
-                    this.function_block(block, &declared.name, signature.result.as_ref())
-                }
-            }
-        });
+            });
         self.spec.functions[id] = ir::Function { name: declared.name.text.clone(), ..function };
         self.describe(&declared.name, SymbolKind::Function, doc, |this| {
             let written = declared.result.as_ref().map(|ty| this.source(ty.span).to_owned());

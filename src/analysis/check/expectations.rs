@@ -18,7 +18,11 @@ impl Checker<'_> {
             self.distinct(expect.settings.iter().map(|(name, _)| name));
             let settings = ir::Settings {
                 variant: expect.variant.as_ref().map(|name| self.variant(name)),
-                values: expect.settings.iter().filter_map(|(name, value)| self.setting(name, value)).collect(),
+                values: expect
+                    .settings
+                    .iter()
+                    .filter_map(|(name, value)| self.setting(name, value))
+                    .collect(),
             };
             let claims = expect.claims.iter().filter_map(|claim| self.claim(claim)).collect();
             self.spec.expectations.push(ir::Expectation { settings, claims, span: expect.head });
@@ -50,7 +54,9 @@ impl Checker<'_> {
     fn setting(&mut self, name: &Name, value: &ast::Expr) -> Option<(String, String)> {
         let ty = match self.look_up(name, "parameter or budget", Self::is_settable) {
             Meaning::Budget(_) => Type::Int,
-            meaning @ Meaning::Const(id) if self.is_settable(meaning) => self.spec.constants[id].ty.clone(),
+            meaning @ Meaning::Const(id) if self.is_settable(meaning) => {
+                self.spec.constants[id].ty.clone()
+            }
             other => {
                 self.misplaced(name.span, other, "a `param` or a `budget`");
                 return None;
@@ -70,7 +76,8 @@ impl Checker<'_> {
                 return None;
             }
             (_, ast::ExprKind::Bool(value)) => value.to_string(),
-            _ => number(value).map_or_else(|| self.source(value.span).to_owned(), |it| it.to_string()),
+            _ => number(value)
+                .map_or_else(|| self.source(value.span).to_owned(), |it| it.to_string()),
         };
         let value = self.value_of(resolved, value.span);
         self.conform(value, &ty);
@@ -85,7 +92,10 @@ impl Checker<'_> {
                 let id = self.property_named(name)?;
                 let kind = self.spec.properties[id].kind;
                 if kind != PropertyKind::Reachable {
-                    self.report(name.span, Problem::NotReachable { name: name.text.clone(), kind: kind.keyword() });
+                    self.report(
+                        name.span,
+                        Problem::NotReachable { name: name.text.clone(), kind: kind.keyword() },
+                    );
                 }
                 ClaimKind::Reaches(id)
             }

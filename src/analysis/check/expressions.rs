@@ -92,12 +92,17 @@ impl Checker<'_> {
     }
 
     pub(super) fn mismatch(&mut self, value: &Expr, wanted: &Type) -> Expr {
-        if matches!(value.ty, Type::Optional(ref inner) if **inner != Type::Nothing && types::fits(inner, wanted)) {
+        if matches!(value.ty, Type::Optional(ref inner) if **inner != Type::Nothing && types::fits(inner, wanted))
+        {
             return self.needs_unwrapping(value);
         }
         let advice = match (&value.ty, types::present(wanted)) {
-            (Type::Set(element), Type::Map(..)) if **element == Type::Nothing => "the empty map is `{:}`",
-            (Type::Optional(inner), _) if **inner == Type::Nothing => "only a type that ends in `?` can be `none`",
+            (Type::Set(element), Type::Map(..)) if **element == Type::Nothing => {
+                "the empty map is `{:}`"
+            }
+            (Type::Optional(inner), _) if **inner == Type::Nothing => {
+                "only a type that ends in `?` can be `none`"
+            }
             (Type::Optional(_), Type::Bool) => "compare it with `none`, or use `if let`",
             (Type::Int, Type::Bool) => "compare it, as in `n != 0`",
             (Type::Set(_) | Type::Bag(_), Type::List(_)) => "`.toList()` makes a list",
@@ -107,7 +112,9 @@ impl Checker<'_> {
             (Type::Instance(_), Type::Instance(_)) if matches!(value.kind, ExprKind::Local(id) if Some(id) == self.body.sender) => {
                 "`on M from x: Actor` takes only the messages that one actor sent"
             }
-            (Type::Instance(_), Type::Instance(_)) => "a type such as `A | B` holds an instance of either actor",
+            (Type::Instance(_), Type::Instance(_)) => {
+                "a type such as `A | B` holds an instance of either actor"
+            }
             (_, Type::String) => "a string can show any value, as in `\"{x}\"`",
             _ => "",
         };
@@ -129,7 +136,9 @@ impl Checker<'_> {
             Written::None => (ExprKind::Value(Value::None), types::optional(Type::Nothing)),
             Written::String(pieces) => (self.text(written, pieces), Type::String),
             Written::Quiet => (ExprKind::Quiet, Type::Bool),
-            Written::This | Written::Others | Written::Msg | Written::Sender => return self.word(written),
+            Written::This | Written::Others | Written::Msg | Written::Sender => {
+                return self.word(written);
+            }
             Written::Name(_) | Written::Field(..) => {
                 let resolved = self.resolve(written, Self::any_name);
                 return self.value_of(resolved, span);
@@ -137,7 +146,8 @@ impl Checker<'_> {
             Written::Paren(inner) => return self.expression(inner, wanted),
             Written::Tuple(items) => self.tuple(items, shape),
             Written::List(items) => {
-                let wanted = shape.filter(|ty| matches!(ty, Type::List(_))).and_then(types::element);
+                let wanted =
+                    shape.filter(|ty| matches!(ty, Type::List(_))).and_then(types::element);
                 let (items, element) = self.elements(items, wanted.as_ref());
                 (ExprKind::List(items), Type::List(element))
             }
@@ -155,9 +165,15 @@ impl Checker<'_> {
                 let ty = types::present(&inner.ty).clone();
                 (ExprKind::Unwrap(inner.into()), ty)
             }
-            Written::Not(inner) => (ExprKind::Not(self.check(inner, &Type::Bool).into()), Type::Bool),
-            Written::Negate(inner) => (ExprKind::Negate(self.check(inner, &Type::Int).into()), Type::Int),
-            Written::Binary(op, at, left, right) => return self.binary(*op, *at, left, right, span),
+            Written::Not(inner) => {
+                (ExprKind::Not(self.check(inner, &Type::Bool).into()), Type::Bool)
+            }
+            Written::Negate(inner) => {
+                (ExprKind::Negate(self.check(inner, &Type::Int).into()), Type::Int)
+            }
+            Written::Binary(op, at, left, right) => {
+                return self.binary(*op, *at, left, right, span);
+            }
             Written::Is(subject, pattern) => {
                 let subject = self.infer(subject);
                 let pattern = self.test_pattern(pattern, &subject.ty);
@@ -166,7 +182,8 @@ impl Checker<'_> {
             Written::If(branches, otherwise) => self.if_expression(branches, otherwise, wanted),
             Written::Match(subject, arms) => {
                 let mut alike = Alike::new("arms", wanted);
-                let (subject, arms) = self.arms(subject, arms, span, |this, arm| this.another(arm, &mut alike));
+                let (subject, arms) =
+                    self.arms(subject, arms, span, |this, arm| this.another(arm, &mut alike));
                 (ExprKind::Match(subject.into(), arms), alike.joined)
             }
             Written::Lambda(..) => {
@@ -185,7 +202,9 @@ impl Checker<'_> {
             return string(text);
         }
         let part = |piece: &Piece| match piece {
-            Piece::Text(text) => Expr { kind: string(text.clone()), ty: Type::String, span: written.span },
+            Piece::Text(text) => {
+                Expr { kind: string(text.clone()), ty: Type::String, span: written.span }
+            }
             Piece::Expr(part) => self.infer(part),
         };
         ExprKind::Text(pieces.iter().map(part).collect())
@@ -260,9 +279,12 @@ impl Checker<'_> {
     fn bare_case(&mut self, meaning: Meaning, span: Span) -> Expr {
         let name = self.source(span).to_owned();
         match self.case_of(meaning) {
-            Some(case) if self.spec.cases[case].fields.is_empty() => self.construct(case, &[], span, span),
+            Some(case) if self.spec.cases[case].fields.is_empty() => {
+                self.construct(case, &[], span, span)
+            }
             Some(case) => {
-                let fields = self.spec.cases[case].fields.iter().map(|it| it.name.clone()).collect();
+                let fields =
+                    self.spec.cases[case].fields.iter().map(|it| it.name.clone()).collect();
                 self.fail(span, Problem::NeedsFields { name, fields })
             }
             None if self.is_callable(meaning) => self.fail(span, Problem::NotCalled { name }),
@@ -282,7 +304,10 @@ impl Checker<'_> {
             None if alike.wanted.is_some() => UNKNOWN,
             None => {
                 let (earlier, found) = (self.show(&alike.joined), self.show(&value.ty));
-                self.report(value.span, Problem::Unalike { what: alike.what, earlier, found, first });
+                self.report(
+                    value.span,
+                    Problem::Unalike { what: alike.what, earlier, found, first },
+                );
                 UNKNOWN
             }
         };
@@ -305,13 +330,18 @@ impl Checker<'_> {
         (ExprKind::Tuple(items), ty)
     }
 
-    fn map(&mut self, entries: &[(ast::Expr, ast::Expr)], wanted: Option<&Type>) -> (ExprKind, Type) {
+    fn map(
+        &mut self,
+        entries: &[(ast::Expr, ast::Expr)],
+        wanted: Option<&Type>,
+    ) -> (ExprKind, Type) {
         let (key, value) = match wanted {
             Some(Type::Map(key, value)) => (Some(&**key), Some(&**value)),
             _ => (None, None),
         };
         let (mut keys, mut values) = (Alike::new("keys", key), Alike::new("values", value));
-        let entry = |(key, value): &_| (self.another(key, &mut keys), self.another(value, &mut values));
+        let entry =
+            |(key, value): &_| (self.another(key, &mut keys), self.another(value, &mut values));
         let entries = entries.iter().map(entry).collect();
         (ExprKind::Map(entries), Type::Map(keys.joined.into(), values.joined.into()))
     }
@@ -352,7 +382,9 @@ impl Checker<'_> {
         }
         let advice = match collection.ty {
             Type::Int => "`0..n` is the list of the numbers below `n`",
-            Type::Instance(_) => "an actor's name is a set only if it is declared with `[n]`; `{x}` is the set of just `x`",
+            Type::Instance(_) => {
+                "an actor's name is a set only if it is declared with `[n]`; `{x}` is the set of just `x`"
+            }
             _ => "",
         };
         let ty = self.show(&collection.ty);

@@ -149,7 +149,12 @@ impl<'a> Checker<'a> {
     }
 
     /// The innermost meaning that passes `filter`, or else the innermost.
-    pub(super) fn look_up(&mut self, name: &Name, what: &'static str, filter: Filter<'a>) -> Meaning {
+    pub(super) fn look_up(
+        &mut self,
+        name: &Name,
+        what: &'static str,
+        filter: Filter<'a>,
+    ) -> Meaning {
         let fitting = self.meanings(name).find(|entry| filter(self, entry.meaning));
         if let Some(entry) = fitting.or_else(|| self.meanings(name).next()) {
             return self.unambiguous(name, name.span.file, entry);
@@ -171,12 +176,14 @@ impl<'a> Checker<'a> {
         let has = |meaning| match meaning {
             Meaning::Module(file) => self.exported(file, &name.text).next().is_some(),
             Meaning::Actor(actor) => {
-                self.body.actor.is_none() && self.members[actor.index()].entries.contains_key(&name.text)
+                self.body.actor.is_none()
+                    && self.members[actor.index()].entries.contains_key(&name.text)
             }
             _ => false,
         };
         let entries = self.namespace(name.span.file).entries.iter();
-        let (owner, entry) = entries.filter(|(_, entry)| has(entry.meaning)).min_by_key(|it| it.0)?;
+        let (owner, entry) =
+            entries.filter(|(_, entry)| has(entry.meaning)).min_by_key(|it| it.0)?;
         let many = matches!(entry.meaning, Meaning::Actor(actor) if self.has_count(actor));
         Some(format!("{owner}{}.{}", if many { "[0]" } else { "" }, name.text))
     }
@@ -203,7 +210,9 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn cases_of(&self, cases: &[CaseId]) -> Vec<Candidate> {
-        declared(cases.iter().map(|&case| (&*self.spec.cases[case].name, self.spec.cases[case].span)))
+        declared(
+            cases.iter().map(|&case| (&*self.spec.cases[case].name, self.spec.cases[case].span)),
+        )
     }
 
     fn exports(&self, file: FileId, filter: Filter<'a>) -> Vec<Candidate> {
@@ -261,7 +270,12 @@ impl<'a> Checker<'a> {
     }
 
     /// `outer.name`, where `outer` is a module or an enum.
-    pub(super) fn look_inside(&mut self, outer: Meaning, name: &Name, filter: Filter<'a>) -> Meaning {
+    pub(super) fn look_inside(
+        &mut self,
+        outer: Meaning,
+        name: &Name,
+        filter: Filter<'a>,
+    ) -> Meaning {
         if let Meaning::Module(file) = outer {
             let found = self.exported(file, &name.text).next();
             if let Some(entry) = found {
@@ -284,7 +298,10 @@ impl<'a> Checker<'a> {
 
     pub(super) fn case_in(&self, data: DataId, name: &str) -> Option<CaseId> {
         let file = self.spec.cases[*self.spec.data[data].cases.first()?].span.file;
-        self.cases_named(file, name).iter().copied().find(|&case| self.spec.cases[case].data == data)
+        self.cases_named(file, name)
+            .iter()
+            .copied()
+            .find(|&case| self.spec.cases[case].data == data)
     }
 
     pub(super) fn unknown_case(&mut self, data: DataId, name: &Name) {
@@ -296,7 +313,12 @@ impl<'a> Checker<'a> {
         );
     }
 
-    pub(super) fn path(&mut self, path: &ast::Path, what: &'static str, filter: Filter<'a>) -> Meaning {
+    pub(super) fn path(
+        &mut self,
+        path: &ast::Path,
+        what: &'static str,
+        filter: Filter<'a>,
+    ) -> Meaning {
         let qualifier: Filter = |this, meaning| this.has_names(meaning);
         let mut meaning = match &path.names[..] {
             [name] => self.look_up(name, what, filter),
@@ -330,7 +352,12 @@ impl<'a> Checker<'a> {
     }
 
     /// Reports a name that is not the kind of thing that its place needs.
-    pub(super) fn misplaced(&mut self, span: Span, meaning: Meaning, wanted: &'static str) -> Meaning {
+    pub(super) fn misplaced(
+        &mut self,
+        span: Span,
+        meaning: Meaning,
+        wanted: &'static str,
+    ) -> Meaning {
         if !matches!(meaning, Meaning::Unknown) {
             let (name, found) = (self.source(span).to_owned(), self.kind_of(meaning));
             self.report(span, Problem::WrongKind { name, found, wanted });

@@ -6,7 +6,9 @@ use super::declare::enter_apart;
 use crate::analysis::effects::Role;
 use crate::analysis::index::SymbolKind;
 use crate::analysis::types::{self, UNKNOWN};
-use crate::ir::{self, BinaryOp, Expr, ExprKind, FunctionId, PropertyId, PropertyKind, StmtKind, Type};
+use crate::ir::{
+    self, BinaryOp, Expr, ExprKind, FunctionId, PropertyId, PropertyKind, StmtKind, Type,
+};
 use crate::syntax::ast::{self, ItemKind};
 
 const PROPERTY: Role = Role::Observer("a property");
@@ -16,15 +18,19 @@ impl<'a> Checker<'a> {
         for item in self.items() {
             self.body = Body::default();
             match &item.kind {
-                ItemKind::Init(block) => self.spec.init = Some(self.add_block(Role::Step("`init`"), None, &[], block)),
+                ItemKind::Init(block) => {
+                    self.spec.init = Some(self.add_block(Role::Step("`init`"), None, &[], block))
+                }
                 ItemKind::Link(link) => self.link(link, item),
                 ItemKind::Property(property) => self.property(property, item),
                 ItemKind::Final(test) => {
-                    let test = self.add_value(Role::Observer("`final`"), None, &[], test, &Type::Bool);
+                    let test =
+                        self.add_value(Role::Observer("`final`"), None, &[], test, &Type::Bool);
                     self.spec.finals.push(test);
                 }
                 ItemKind::Bound(test) => {
-                    let test = self.add_value(Role::Observer("`bound`"), None, &[], test, &Type::Bool);
+                    let test =
+                        self.add_value(Role::Observer("`bound`"), None, &[], test, &Type::Bool);
                     self.spec.bounds.push(test);
                 }
                 _ => {}
@@ -34,8 +40,9 @@ impl<'a> Checker<'a> {
 
     fn link(&mut self, link: &ast::Link, item: &ast::Item) {
         let [from, to] = [&link.from, &link.to].map(|end| self.actors_annotation(&end.ty));
-        let parameters = [(&link.from, &from), (&link.to, &to)]
-            .map(|(end, actors)| Parameter::Named(&end.name, actors.clone().map_or(UNKNOWN, types::union)));
+        let parameters = [(&link.from, &from), (&link.to, &to)].map(|(end, actors)| {
+            Parameter::Named(&end.name, actors.clone().map_or(UNKNOWN, types::union))
+        });
         let condition = self.add_value(Role::Link, None, &parameters, &link.condition, &Type::Bool);
         let (from, to) = (from.unwrap_or_default(), to.unwrap_or_default());
         self.spec.links.push(ir::Link { from, to, condition, span: item.span });
@@ -48,10 +55,17 @@ impl<'a> Checker<'a> {
         let kind = same!(Always AtRest EveryStep Reachable LeadsTo Eventually InfinitelyOften EventuallyAlways);
         let (name, id) = (&written.name, PropertyId::new(self.spec.properties.len()));
         enter_apart(&mut self.properties, name, Some(id), &mut self.problems);
-        self.describe(name, SymbolKind::Property, &item.doc, |_| format!("property {}: {}", name.text, kind.keyword()));
+        self.describe(name, SymbolKind::Property, &item.doc, |_| {
+            format!("property {}: {}", name.text, kind.keyword())
+        });
 
         let mut parameters = Vec::new();
-        let bindings = self.inputs(Role::Constant("a property's `for`"), None, &written.bindings, &mut parameters);
+        let bindings = self.inputs(
+            Role::Constant("a property's `for`"),
+            None,
+            &written.bindings,
+            &mut parameters,
+        );
         let mut side = |test: &ast::Expr| {
             let function = self.lower(None, &[], &parameters, test.span, |this| {
                 this.body.looks_back = kind == PropertyKind::EveryStep;
@@ -65,12 +79,22 @@ impl<'a> Checker<'a> {
             premise = self.left_of_implies(claim);
         }
         let (doc, span) = (item.doc.clone(), name.span);
-        self.spec.properties.push(ir::Property { name: name.text.clone(), kind, bindings, premise, claim, doc, span });
+        self.spec.properties.push(ir::Property {
+            name: name.text.clone(),
+            kind,
+            bindings,
+            premise,
+            claim,
+            doc,
+            span,
+        });
     }
 
     fn left_of_implies(&mut self, claim: FunctionId) -> Option<FunctionId> {
         let mut premise = self.spec.functions[claim].clone();
-        let StmtKind::Return(Some(Expr { kind: ExprKind::Binary(BinaryOp::Implies, left, _), .. })) = premise.body.pop()?.kind
+        let StmtKind::Return(Some(Expr {
+            kind: ExprKind::Binary(BinaryOp::Implies, left, _), ..
+        })) = premise.body.pop()?.kind
         else {
             return None;
         };

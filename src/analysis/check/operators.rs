@@ -89,9 +89,18 @@ impl Checker<'_> {
         };
         match member(&right.ty) {
             Some(member) if types::join(&left.ty, &member).is_some() => {}
-            Some(_) => self.incomparable(at, left, right, "the left side must be like an element, or a map's key"),
-            None if member(types::present(&right.ty)).is_some() => drop(self.needs_unwrapping(right)),
-            None => self.incomparable(at, left, right, "the right side must be a list, set, bag or map"),
+            Some(_) => self.incomparable(
+                at,
+                left,
+                right,
+                "the left side must be like an element, or a map's key",
+            ),
+            None if member(types::present(&right.ty)).is_some() => {
+                drop(self.needs_unwrapping(right))
+            }
+            None => {
+                self.incomparable(at, left, right, "the right side must be a list, set, bag or map")
+            }
         }
         Type::Bool
     }
@@ -107,14 +116,20 @@ impl Checker<'_> {
             Some(Type::Set(_)) if !plus => return left.ty.clone(),
             Some(joined) if takes(&joined) => return joined,
             Some(joined) if takes(types::present(&joined)) => {
-                self.needs_unwrapping(if matches!(left.ty, Type::Optional(_)) { left } else { right });
+                self.needs_unwrapping(if matches!(left.ty, Type::Optional(_)) {
+                    left
+                } else {
+                    right
+                });
             }
             _ => {
                 let advice = match (&left.ty, plus) {
                     (Type::List(_), true) => "`+` joins two lists, as in `xs + [x]`",
                     (Type::Set(_), _) => "both sides must be sets of one type, as in `s + {x}`",
                     (Type::String, true) => "a string can show any value, as in `\"token {t}\"`",
-                    (Type::Instance(_), _) => "`.next()` and `.prev()` go round the ring, and `.index()` is a number",
+                    (Type::Instance(_), _) => {
+                        "`.next()` and `.prev()` go round the ring, and `.index()` is a number"
+                    }
                     (_, true) => "`+` adds Ints, joins lists and strings, and unites sets",
                     (_, false) => "`-` subtracts Ints, and takes a set from a set",
                 };

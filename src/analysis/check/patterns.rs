@@ -25,7 +25,12 @@ enum Mode {
 }
 
 impl Checker<'_> {
-    pub(super) fn binding_pattern(&mut self, written: &ast::Pattern, ty: &Type, origin: Origin) -> Pattern {
+    pub(super) fn binding_pattern(
+        &mut self,
+        written: &ast::Pattern,
+        ty: &Type,
+        origin: Origin,
+    ) -> Pattern {
         self.pattern(written, ty, Mode::Binding(origin))
     }
 
@@ -40,7 +45,9 @@ impl Checker<'_> {
     fn pattern(&mut self, written: &ast::Pattern, ty: &Type, mode: Mode) -> Pattern {
         let (value, own) = match (&written.kind, mode) {
             (PatternKind::Any, _) => return Pattern::Any,
-            (PatternKind::Tuple(parts), _) => return self.tuple_pattern(parts, written.span, ty, mode),
+            (PatternKind::Tuple(parts), _) => {
+                return self.tuple_pattern(parts, written.span, ty, mode);
+            }
             (PatternKind::Named(path, None), Mode::Binding(origin)) if path.names.len() == 1 => {
                 return self.bound_name(&path.names[0], ty, origin);
             }
@@ -63,7 +70,10 @@ impl Checker<'_> {
     }
 
     fn never_fits(&mut self, span: Span, pattern: &str, ty: &Type) {
-        self.report(span, Problem::PatternMismatch { pattern: pattern.to_owned(), ty: self.show(ty) });
+        self.report(
+            span,
+            Problem::PatternMismatch { pattern: pattern.to_owned(), ty: self.show(ty) },
+        );
     }
 
     fn bound_name(&mut self, name: &Name, ty: &Type, origin: Origin) -> Pattern {
@@ -72,7 +82,13 @@ impl Checker<'_> {
         Pattern::Bind(local)
     }
 
-    fn tuple_pattern(&mut self, parts: &[ast::Pattern], span: Span, ty: &Type, mode: Mode) -> Pattern {
+    fn tuple_pattern(
+        &mut self,
+        parts: &[ast::Pattern],
+        span: Span,
+        ty: &Type,
+        mode: Mode,
+    ) -> Pattern {
         let subject = if matches!(mode, Mode::Binding(_)) { ty } else { types::present(ty) };
         let types = match subject {
             Type::Tuple(types) if types.len() == parts.len() => types.to_vec(),
@@ -82,7 +98,9 @@ impl Checker<'_> {
                 vec![UNKNOWN; parts.len()]
             }
         };
-        Pattern::Tuple(parts.iter().zip(&types).map(|(part, ty)| self.pattern(part, ty, mode)).collect())
+        Pattern::Tuple(
+            parts.iter().zip(&types).map(|(part, ty)| self.pattern(part, ty, mode)).collect(),
+        )
     }
 
     fn named_pattern(
@@ -121,7 +139,8 @@ impl Checker<'_> {
             } else {
                 let vacant = vec![subject.clone(); self.generics[owner.index()].len()];
                 let arguments = if data.is_some() { arguments } else { &vacant };
-                let types = declared.fields.iter().map(|field| types::substitute(&field.ty, arguments));
+                let types =
+                    declared.fields.iter().map(|field| types::substitute(&field.ty, arguments));
                 fields = Some((case, types.collect::<Vec<_>>()));
             }
         }
@@ -135,7 +154,10 @@ impl Checker<'_> {
                 Pattern::Case(case, parts.iter().zip(types).map(part).collect())
             }
             (None, parts) => {
-                parts.into_iter().flatten().for_each(|part| drop(self.pattern(part, &UNKNOWN, mode)));
+                parts
+                    .into_iter()
+                    .flatten()
+                    .for_each(|part| drop(self.pattern(part, &UNKNOWN, mode)));
                 Pattern::Any
             }
         }
@@ -150,7 +172,12 @@ impl Checker<'_> {
     }
 
     /// The case that a name is, if it is known; or nothing, if the name is a new one.
-    fn bare_pattern(&mut self, name: &Name, subject: Option<DataId>, must_be_case: bool) -> Option<Option<CaseId>> {
+    fn bare_pattern(
+        &mut self,
+        name: &Name,
+        subject: Option<DataId>,
+        must_be_case: bool,
+    ) -> Option<Option<CaseId>> {
         let cases = self.cases_named(name.span.file, &name.text);
         let own = cases.iter().find(|&&case| Some(self.spec.cases[case].data) == subject);
         if let Some(&case) = own.or(cases.first()) {
@@ -162,7 +189,8 @@ impl Checker<'_> {
         match (meaning, subject) {
             (Some(Meaning::Unknown), _) => Some(None),
             (Some(meaning), _) if must_be_case || self.case_of(meaning).is_some() => {
-                let meaning = self.look_up(name, "case", |this, meaning| this.case_of(meaning).is_some());
+                let meaning =
+                    self.look_up(name, "case", |this, meaning| this.case_of(meaning).is_some());
                 Some(self.as_case(meaning, name.span))
             }
             (None, Some(data)) if let Some(case) = self.case_in(data, &name.text) => {
@@ -198,7 +226,8 @@ impl Checker<'_> {
         mut lower: impl FnMut(&mut Self, &Written) -> Lowered,
     ) -> (Expr, Vec<(Pattern, Lowered)>) {
         let subject = self.infer(subject);
-        let (mut ty, mut sound, mut catch_all) = (&subject.ty, !types::has_unknown(&subject.ty), None);
+        let (mut ty, mut sound, mut catch_all) =
+            (&subject.ty, !types::has_unknown(&subject.ty), None);
         let mut arms = Vec::new();
         for (pattern, body) in written {
             let arm = self.scoped(|this| {
@@ -228,7 +257,10 @@ impl Checker<'_> {
                 Ok(missing) if missing.is_empty() => {}
                 Ok(mut missing) => {
                     let prefix = &self.modules.list[span.file.0 as usize].prefix;
-                    missing.iter_mut().filter(|_| !prefix.is_empty()).for_each(|it| *it = it.replace(prefix, ""));
+                    missing
+                        .iter_mut()
+                        .filter(|_| !prefix.is_empty())
+                        .for_each(|it| *it = it.replace(prefix, ""));
                     let fix = self.arms_to_add(written, &missing, span);
                     self.report(head, Problem::MissingArms { missing, fix });
                 }
@@ -249,7 +281,10 @@ impl Checker<'_> {
         if let (Pattern::Bind(_), PatternKind::Named(path, _)) = (&pattern, &written.kind) {
             let hidden = self.meanings(&path.names[0]).nth(1);
             if hidden.is_some_and(|entry| matches!(entry.meaning, Meaning::Const(_))) {
-                self.report(written.span, Problem::ConstantAsPattern { name: path.names[0].text.clone() });
+                self.report(
+                    written.span,
+                    Problem::ConstantAsPattern { name: path.names[0].text.clone() },
+                );
             }
         }
         pattern
@@ -263,9 +298,12 @@ impl Checker<'_> {
     ) -> (Span, String) {
         let text = &self.modules.sources.file(whole.file).text;
         let end = arms.last().map_or(whole.end - 1, |(_, body)| body.span().end);
-        let before_last = arms.last().map(|(pattern, _)| &text[whole.start as usize..pattern.span.start as usize]);
+        let before_last = arms
+            .last()
+            .map(|(pattern, _)| &text[whole.start as usize..pattern.span.start as usize]);
         let gap = before_last.map_or("", |text| &text[text.trim_end().len()..]);
-        let gap = gap.rfind('\n').map_or(" ", |at| &gap[at - usize::from(gap[..at].ends_with('\r'))..]);
+        let gap =
+            gap.rfind('\n').map_or(" ", |at| &gap[at - usize::from(gap[..at].ends_with('\r'))..]);
         let mut added = String::new();
         for pattern in missing {
             let comma = if arms.is_empty() && added.is_empty() { "" } else { Written::SEPARATOR };

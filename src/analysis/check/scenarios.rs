@@ -10,7 +10,8 @@ use crate::analysis::index::Target;
 use crate::analysis::problem::Problem;
 use crate::analysis::types::{self, UNKNOWN};
 use crate::ir::{
-    self, ActorId, CaseId, DirectiveId, DirectiveKind, Expr, ExprKind, FunctionId, StepId, StmtKind, Type,
+    self, ActorId, CaseId, DirectiveId, DirectiveKind, Expr, ExprKind, FunctionId, StepId,
+    StmtKind, Type,
 };
 use crate::source::Span;
 use crate::syntax::ast::{self, DirectiveKind as Written, ItemKind, Name};
@@ -27,10 +28,13 @@ impl Checker<'_> {
             let ItemKind::Scenario(ast::Scenario { title, body }) = &item.kind else { continue };
             titles.push(Name { text: title.value.clone(), span: title.span });
             let (outcome, statements) = match &body.statements[..] {
-                [ast::Stmt { kind: ast::StmtKind::Outcome(number), .. }, rest @ ..] => (Some(*number), rest),
+                [ast::Stmt { kind: ast::StmtKind::Outcome(number), .. }, rest @ ..] => {
+                    (Some(*number), rest)
+                }
                 all => (None, all),
             };
-            let function = self.lower(None, &[], &[], body.span, |this| this.statements(statements));
+            let function =
+                self.lower(None, &[], &[], body.span, |this| this.statements(statements));
             let scenario = ir::Scenario {
                 title: title.value.clone(),
                 outcome: self.outcome(outcome),
@@ -60,15 +64,23 @@ impl Checker<'_> {
             Written::Do { instance, step, inputs: given } => {
                 let actors = self.instance(instance, &mut operands);
                 let steps = self.steps_named(actors, step);
-                let on = |&(actor, id): &(ActorId, StepId)| self.spec.actors[actor].steps[id].kind.messages().first().copied();
-                message = if steps.is_empty() { UNKNOWN_MESSAGE } else { steps.iter().find_map(on).map(Some) };
+                let on = |&(actor, id): &(ActorId, StepId)| {
+                    self.spec.actors[actor].steps[id].kind.messages().first().copied()
+                };
+                message = if steps.is_empty() {
+                    UNKNOWN_MESSAGE
+                } else {
+                    steps.iter().find_map(on).map(Some)
+                };
                 if let Some(given) = given {
                     operands.extend(self.step_inputs(&steps, given, step.span));
                     inputs = Some(given.len());
                 }
                 Some(DirectiveKind::Do(step.text.clone()))
             }
-            Written::Deliver { message: path, to } | Written::Lose { message: path, to } | Written::Duplicate { message: path, to } => {
+            Written::Deliver { message: path, to }
+            | Written::Lose { message: path, to }
+            | Written::Duplicate { message: path, to } => {
                 let case = self.message(path);
                 message = Some(case);
                 self.instance(to, &mut operands);
@@ -91,11 +103,14 @@ impl Checker<'_> {
                 self.fired(&actors, timer, instance.span)
             }
             Written::Settle { until } => {
-                condition = until.as_ref().map(|test| self.closure(test, Vec::new(), &mut operands));
+                condition =
+                    until.as_ref().map(|test| self.closure(test, Vec::new(), &mut operands));
                 Some(DirectiveKind::Settle)
             }
         };
-        if let (None, Some(narrowing)) = (message, written.from.as_ref().or(written.filter.as_ref())) {
+        if let (None, Some(narrowing)) =
+            (message, written.from.as_ref().or(written.filter.as_ref()))
+        {
             self.report(narrowing.span, Problem::NothingToNarrow);
             return None;
         }
@@ -104,12 +119,20 @@ impl Checker<'_> {
         }
         if let Some(test) = &written.filter {
             let case = message.flatten();
-            let (ty, sender) = case.map_or((UNKNOWN, UNKNOWN), |it| (self.message_type(it), self.sender_type(&[it])));
+            let (ty, sender) = case
+                .map_or((UNKNOWN, UNKNOWN), |it| (self.message_type(it), self.sender_type(&[it])));
             let parameters = vec![Parameter::Message(Some(ty)), Parameter::Sender(sender, None)];
             condition = Some(self.closure(test, parameters, &mut operands));
         }
         let (outcome, from) = (self.outcome(written.outcome), written.from.is_some());
-        self.spec.directives.push(ir::Directive { kind: kind?, inputs, from, condition, outcome, span });
+        self.spec.directives.push(ir::Directive {
+            kind: kind?,
+            inputs,
+            from,
+            condition,
+            outcome,
+            span,
+        });
         Some(StmtKind::Play(DirectiveId::new(self.spec.directives.len() - 1), operands))
     }
 
@@ -122,7 +145,8 @@ impl Checker<'_> {
             (_, Type::Instance(_)) => drop(self.needs_unwrapping(&value)),
             (ty, _) if types::is_vacant(ty) => {}
             (ty, _) => {
-                let set = matches!(value.kind, ExprKind::Instances(_)).then(|| self.source(value.span).to_owned());
+                let set = matches!(value.kind, ExprKind::Instances(_))
+                    .then(|| self.source(value.span).to_owned());
                 self.report(value.span, Problem::NotAnInstance { ty: self.show(ty), set });
             }
         }
@@ -140,10 +164,18 @@ impl Checker<'_> {
         }
         if let (Some(&actor), true) = (actors.first(), steps.is_empty()) {
             let members = &self.members[actor.index()];
-            let is_timer = members.entries.get(&name.text).is_some_and(|it| matches!(it.meaning, Meaning::Timer(..)));
+            let is_timer = members
+                .entries
+                .get(&name.text)
+                .is_some_and(|it| matches!(it.meaning, Meaning::Timer(..)));
             let advice = if is_timer { "a timer is taken with `fire`" } else { "" };
             self.lacks(actor, "step", name, advice, |this| {
-                declared(this.members[actor.index()].steps.iter().map(|(name, (_, span))| (*name, *span)))
+                declared(
+                    this.members[actor.index()]
+                        .steps
+                        .iter()
+                        .map(|(name, (_, span))| (*name, *span)),
+                )
             });
         }
         steps
@@ -159,12 +191,23 @@ impl Checker<'_> {
     ) {
         if !self.members[actor.index()].broken {
             let (owner, advice) = (self.spec.actors[actor].name.clone(), advice.to_owned());
-            self.unknown(name, candidates, |name, near| Problem::UnknownMember { owner, what, name, near, advice });
+            self.unknown(name, candidates, |name, near| Problem::UnknownMember {
+                owner,
+                what,
+                name,
+                near,
+                advice,
+            });
         }
     }
 
     /// An input need only be comparable with those on offer: the run tells whether it is one.
-    fn step_inputs(&mut self, steps: &[(ActorId, StepId)], given: &[ast::Argument], at: Span) -> Vec<Expr> {
+    fn step_inputs(
+        &mut self,
+        steps: &[(ActorId, StepId)],
+        given: &[ast::Argument],
+        at: Span,
+    ) -> Vec<Expr> {
         let Some(&(actor, step)) = steps.first() else {
             self.discard_all(given);
             return Vec::new();
@@ -178,7 +221,8 @@ impl Checker<'_> {
         let parameters = (0..).zip(inputs).map(slot).collect();
         let signature = Signature { generics: inputs.len(), parameters, result: None };
         let known = inputs.iter().map(|input| input.ty.clone()).collect();
-        let mut applied = self.arguments(&Callee { known, ..Callee::new(&signature, "input", at, at) }, given);
+        let mut applied =
+            self.arguments(&Callee { known, ..Callee::new(&signature, "input", at, at) }, given);
         applied.arguments.sort_by_key(|(position, _)| *position);
         applied.arguments.into_iter().map(|(_, value)| value).collect()
     }
@@ -192,9 +236,15 @@ impl Checker<'_> {
         }
         let members = &self.members[actor.index()];
         let Some(&entry) = members.entries.get(&name.text) else {
-            let advice = if members.steps.contains_key(&*name.text) { "a step is taken with `do`" } else { "" };
+            let advice = if members.steps.contains_key(&*name.text) {
+                "a step is taken with `do`"
+            } else {
+                ""
+            };
             self.lacks(actor, "timer", name, advice, |this| {
-                this.listed(&this.members[actor.index()].entries, |_, it| matches!(it, Meaning::Timer(..)))
+                this.listed(&this.members[actor.index()].entries, |_, it| {
+                    matches!(it, Meaning::Timer(..))
+                })
             });
             return None;
         };
@@ -208,7 +258,12 @@ impl Checker<'_> {
     }
 
     /// Lowers a condition as a function of its own, which takes the scenario's locals that it uses.
-    fn closure(&mut self, test: &ast::Expr, mut parameters: Vec<Parameter>, operands: &mut Vec<Expr>) -> FunctionId {
+    fn closure(
+        &mut self,
+        test: &ast::Expr,
+        mut parameters: Vec<Parameter>,
+        operands: &mut Vec<Expr>,
+    ) -> FunctionId {
         // A first reading, in which `msg` and `sender` are errors, finds the locals.
         let (checkpoint, outer_locals) = (self.checkpoint(), self.body.locals.len());
         let unsettled = self.body.unsettled;
@@ -227,7 +282,11 @@ impl Checker<'_> {
         self.body.unsettled = unsettled;
 
         for span in used {
-            let Some(entry) = self.body.scope.get(self.source(span)).filter(|entry| entry.span == span) else { continue };
+            let Some(entry) =
+                self.body.scope.get(self.source(span)).filter(|entry| entry.span == span)
+            else {
+                continue;
+            };
             let local = match entry.meaning {
                 Meaning::Local(local) => {
                     operands.push(self.local(local, test.span));

@@ -8,8 +8,8 @@ use super::definitions::{Definition, Progress, Unit};
 use crate::analysis::index::SymbolKind;
 use crate::analysis::types::UNKNOWN;
 use crate::ir::{self, CaseId, DataId, DataKind, FunctionId, Type};
-use crate::syntax::ast::{self, Name};
 use crate::source::Span;
+use crate::syntax::ast::{self, Name};
 
 pub(super) struct Alias<'a> {
     pub declaration: &'a ast::Alias,
@@ -79,13 +79,16 @@ impl<'a> Checker<'a> {
             self.spec.cases[case].fields.push(ir::Field { name: field.name.text.clone(), ty });
         }
         let (kind, prefix) = match self.spec.data[data].kind {
-            DataKind::Enum if self.spec.variants.contains(&case) => (SymbolKind::Case, "variant ".into()),
+            DataKind::Enum if self.spec.variants.contains(&case) => {
+                (SymbolKind::Case, "variant ".into())
+            }
             DataKind::Enum => (SymbolKind::Case, format!("{}.", self.bare_name(data))),
             DataKind::Record => (SymbolKind::Record, "record ".to_owned()),
             DataKind::Message(_) => (SymbolKind::Message, "message ".to_owned()),
         };
         self.describe(&name, kind, &doc, |this| {
-            let generics = if kind == SymbolKind::Record { angled(this.body.generics) } else { "".into() };
+            let generics =
+                if kind == SymbolKind::Record { angled(this.body.generics) } else { "".into() };
             let fields = if written.is_empty() { "".into() } else { this.bracketed(written) };
             format!("{prefix}{}{generics}{fields}", name.text)
         });
@@ -119,7 +122,8 @@ impl<'a> Checker<'a> {
         let is_inferred = function.result.is_none() && matches!(function.body, ast::Body::Expr(_));
         let written = function.result.as_ref().map(|written| self.annotation(written));
         let result = written.or(is_inferred.then_some(UNKNOWN));
-        self.signatures.insert(id, Signature { generics: function.generics.len(), parameters, result });
+        self.signatures
+            .insert(id, Signature { generics: function.generics.len(), parameters, result });
         !is_inferred
     }
 

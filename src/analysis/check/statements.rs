@@ -21,13 +21,20 @@ impl Checker<'_> {
     }
 
     /// The body of a function, which must return a value if it has a result.
-    pub(super) fn function_block(&mut self, written: &ast::Block, name: &Name, result: Option<&Type>) -> Block {
+    pub(super) fn function_block(
+        &mut self,
+        written: &ast::Block,
+        name: &Name,
+        result: Option<&Type>,
+    ) -> Block {
         let reported = self.problems.len();
         let block = self.block(written);
         if let Some(ty) = result
             && !written.broken
             && !never_ends(&block)
-            && !self.problems[reported..].iter().any(|(_, it)| matches!(it, Problem::UnusedValue { .. }))
+            && !self.problems[reported..]
+                .iter()
+                .any(|(_, it)| matches!(it, Problem::UnusedValue { .. }))
         {
             let end = Span { start: written.span.end - 1, ..written.span };
             self.report(end, Problem::MissingReturn { name: name.text.clone(), ty: self.show(ty) });
@@ -38,13 +45,20 @@ impl Checker<'_> {
     fn statement(&mut self, stmt: &ast::Stmt) -> Option<StmtKind> {
         let span = stmt.span;
         Some(match &stmt.kind {
-            Written::Let { mutable, pattern, ty, value } => self.local_declaration(*mutable, pattern, ty.as_ref(), value, span),
+            Written::Let { mutable, pattern, ty, value } => {
+                self.local_declaration(*mutable, pattern, ty.as_ref(), value, span)
+            }
             Written::Assign { place, op, value } => self.assignment(place, *op, value)?,
             Written::Expr(call) => self.call_statement(call)?,
             Written::If(branches, otherwise) => {
-                let branch = |(condition, block): &_| self.scoped(|this| (this.condition(condition), this.block(block)));
+                let branch = |(condition, block): &_| {
+                    self.scoped(|this| (this.condition(condition), this.block(block)))
+                };
                 let branches = branches.iter().map(branch).collect();
-                StmtKind::If(branches, otherwise.as_ref().map(|it| self.block(it)).unwrap_or_default())
+                StmtKind::If(
+                    branches,
+                    otherwise.as_ref().map(|it| self.block(it)).unwrap_or_default(),
+                )
             }
             Written::Match(subject, arms) => {
                 let (subject, arms) = self.arms(subject, arms, span, Self::block);
@@ -52,9 +66,15 @@ impl Checker<'_> {
             }
             Written::For(pattern, from, body) => self.scoped(|this| {
                 let (from, element) = this.collection(from);
-                StmtKind::For(this.binding_pattern(pattern, &element, Origin::Given), from, this.loop_body(body))
+                StmtKind::For(
+                    this.binding_pattern(pattern, &element, Origin::Given),
+                    from,
+                    this.loop_body(body),
+                )
             }),
-            Written::While(test, body) => StmtKind::While(self.check(test, &Type::Bool), self.loop_body(body)),
+            Written::While(test, body) => {
+                StmtKind::While(self.check(test, &Type::Bool), self.loop_body(body))
+            }
             Written::Break | Written::Continue if self.body.loops == 0 => {
                 self.report(span, Problem::OutsideLoop { word: self.source(span).to_owned() });
                 StmtKind::Return(None)
@@ -80,13 +100,20 @@ impl Checker<'_> {
             Written::Choose { pattern, from, filter } => {
                 let (from, element) = self.collection(from);
                 let pattern = self.binding_pattern(pattern, &element, Origin::Given);
-                StmtKind::Choose { pattern, from, filter: filter.as_ref().map(|it| self.check(it, &Type::Bool)) }
+                StmtKind::Choose {
+                    pattern,
+                    from,
+                    filter: filter.as_ref().map(|it| self.check(it, &Type::Bool)),
+                }
             }
-            Written::Either(branches) => StmtKind::Either(branches.iter().map(|it| self.block(it)).collect()),
+            Written::Either(branches) => {
+                StmtKind::Either(branches.iter().map(|it| self.block(it)).collect())
+            }
             Written::Require(test) => StmtKind::Require(self.check(test, &Type::Bool)),
-            Written::Assert(test, text) => {
-                StmtKind::Assert(self.check(test, &Type::Bool), text.as_ref().map(|it| self.check(it, &Type::String)))
-            }
+            Written::Assert(test, text) => StmtKind::Assert(
+                self.check(test, &Type::Bool),
+                text.as_ref().map(|it| self.check(it, &Type::String)),
+            ),
             Written::Say(text) => StmtKind::Say(self.check(text, &Type::String)),
             Written::Play(directive) => self.directive(directive, span)?,
             Written::Outcome(_) => {
@@ -95,7 +122,10 @@ impl Checker<'_> {
             }
             Written::Error(names) => {
                 for name in names {
-                    self.body.scope.insert(name.text.clone(), Entry { meaning: Meaning::Unknown, span: name.span });
+                    self.body.scope.insert(
+                        name.text.clone(),
+                        Entry { meaning: Meaning::Unknown, span: name.span },
+                    );
                 }
                 return None;
             }
@@ -126,7 +156,8 @@ impl Checker<'_> {
         };
         let mut origin = if mutable { Origin::Var } else { Origin::Let(self.first_word(span)) };
         if mutable && types::has_gap(&ty) {
-            let widened = self.body.widened.get(&pattern.span).and_then(|it| types::join(&it[0], &ty));
+            let widened =
+                self.body.widened.get(&pattern.span).and_then(|it| types::join(&it[0], &ty));
             ty = widened.unwrap_or(ty);
             let whole = Name { text: self.source(pattern.span).to_owned(), span: pattern.span };
             if self.told(ty.clone(), &whole, value.span) == UNKNOWN {
@@ -135,7 +166,9 @@ impl Checker<'_> {
             }
         }
         match name {
-            Some(name) if written.is_some() => StmtKind::Let(Pattern::Bind(self.bind(name, ty, origin)), value),
+            Some(name) if written.is_some() => {
+                StmtKind::Let(Pattern::Bind(self.bind(name, ty, origin)), value)
+            }
             _ => StmtKind::Let(self.binding_pattern(pattern, &ty, origin), value),
         }
     }
@@ -143,11 +176,14 @@ impl Checker<'_> {
     fn returned(&mut self, value: Option<&ast::Expr>, span: Span) -> Option<Expr> {
         match (value, self.body.returns.clone()) {
             (Some(value), Returns::Value(ty)) => Some(self.check(value, &ty)),
-            (None, Returns::Value(ty)) => Some(self.fail(span, Problem::ReturnNeedsValue { ty: self.show(&ty) })),
+            (None, Returns::Value(ty)) => {
+                Some(self.fail(span, Problem::ReturnNeedsValue { ty: self.show(&ty) }))
+            }
             (Some(value), returns) => {
                 let value = self.infer(value);
                 if value.ty != UNKNOWN {
-                    let ty = matches!(returns, Returns::Untyped).then(|| self.show(&types::filled(&value.ty)));
+                    let ty = matches!(returns, Returns::Untyped)
+                        .then(|| self.show(&types::filled(&value.ty)));
                     self.report(value.span, Problem::ReturnTakesNoValue { ty });
                 }
                 Some(spoiled(span))
@@ -177,7 +213,9 @@ impl Checker<'_> {
         if case.is_none() && !types::is_vacant(&message.ty) {
             match sendable(types::present(&message.ty)) {
                 Some(_) => drop(self.needs_unwrapping(&message)),
-                None => self.report(message.span, Problem::NotAMessage { ty: self.show(&message.ty) }),
+                None => {
+                    self.report(message.span, Problem::NotAMessage { ty: self.show(&message.ty) })
+                }
             }
         }
         let receivers = self.receivers(&to);
@@ -210,11 +248,14 @@ impl Checker<'_> {
 
 /// Whether no run gets past the end of the block.
 fn never_ends(block: &Block) -> bool {
-    let is = |test: &Expr, value| matches!(test.kind, ExprKind::Value(Value::Bool(it)) if it == value);
+    let is =
+        |test: &Expr, value| matches!(test.kind, ExprKind::Value(Value::Bool(it)) if it == value);
     block.iter().any(|stmt| match &stmt.kind {
         StmtKind::Return(_) => true,
         StmtKind::Assert(test, _) | StmtKind::Require(test) => is(test, false),
-        StmtKind::If(branches, otherwise) => never_ends(otherwise) && branches.iter().all(|(_, it)| never_ends(it)),
+        StmtKind::If(branches, otherwise) => {
+            never_ends(otherwise) && branches.iter().all(|(_, it)| never_ends(it))
+        }
         StmtKind::Match(_, arms) => arms.iter().all(|(_, arm)| never_ends(arm)),
         StmtKind::Either(branches) => branches.iter().all(never_ends),
         StmtKind::While(test, body) => is(test, true) && !body.iter().any(breaks),
