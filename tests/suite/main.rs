@@ -3,3 +3,4 @@
 mod analysis;
 mod format;
 mod syntax;
+mod vm;

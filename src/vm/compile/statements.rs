@@ -82,7 +82,7 @@ impl Compiler<'_> {
                 let holds = self.label();
                 self.branch(test, true, holds);
                 let text = self.aside(why.as_ref(), span);
-                self.emit(Op::FailAssert { text }, test.span);
+                self.emit(Op::FailAssert { text }, span);
                 self.place(holds);
             }
             StmtKind::Say(sentence) => {
