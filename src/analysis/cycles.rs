@@ -1,18 +1,14 @@
 //! Refuses a constant or a count of instances that depends on itself, through functions too.
 
 use super::problem::{Problem, Problems};
-use crate::ir::{ActorId, Builtin, Expr, ExprKind, FunctionId, Node, Spec, Type};
+use crate::ir::{ActorId, Builtin, Expr, ExprKind, FunctionId, Spec, Type};
 
 pub(super) fn refuse(spec: &Spec, problems: &mut Problems) {
     let mut needs = vec![Vec::new(); spec.functions.len()];
     for (function, needs) in spec.functions.iter().zip(&mut needs) {
-        for stmt in &function.body {
-            Node::Stmt(stmt).walk(&mut |node| {
-                if let Node::Expr(expr) = node {
-                    needs.extend(evaluated_by(spec, expr).into_iter().map(FunctionId::index));
-                }
-            });
-        }
+        function.walk_expressions(&mut |expr| {
+            needs.extend(evaluated_by(spec, expr).into_iter().map(FunctionId::index));
+        });
     }
     let component = components(&needs);
     let constants = spec.constants.iter().map(|it| (Some(it.value), &it.name, it.span));

@@ -5,10 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 
-use super::check::{self, Senders};
+use super::check::{self, Checked, Senders};
 use super::index::Index;
 use super::modules::{self, Contents, Modules};
-use super::problem::Problems;
 use super::{Compiled, Files, cycles, effects, lints};
 use crate::diagnostic::Diagnostic;
 use crate::source::FileId;
@@ -85,31 +84,31 @@ fn senders(db: &dyn Db, root: File) -> Senders {
 #[salsa::tracked(no_eq)]
 fn analysis(db: &dyn Db, root: File) -> Arc<Analysis> {
     let modules = imports(db, root).clone();
-    let mut checked = check::check(&modules, senders(db, root));
-    let mut problems: Problems = std::mem::take(&mut checked.problems);
-    problems.extend(modules.problems.iter().cloned());
-    effects::judge(&checked.spec, &checked.roles, &modules.sources, &mut problems);
-    cycles::refuse(&checked.spec, &mut problems);
-
-    // Near a syntax error the tree is a guess, and so is anything that seems wrong with it.
-    problems.retain(|(at, _)| !modules.list[at.file.0 as usize].parsed.is_doubtful(*at));
-
-    let syntax_errors = modules.list.iter().flat_map(|module| &module.parsed.diagnostics);
-    let mut diagnostics: Vec<Diagnostic> = syntax_errors.cloned().collect();
+    let Checked { spec, index, problems, .. } = judged(&modules, senders(db, root));
+    let mut diagnostics: Vec<Diagnostic> = modules.errors().cloned().collect();
     diagnostics.extend(problems.into_iter().map(|(at, problem)| problem.diagnostic(at)));
-    diagnostics.extend(modules.unreadable.clone());
-    let sound = !diagnostics.iter().any(Diagnostic::is_error);
-    // A mistake can hide a use, so only a spec without one is told what it never uses.
-    if sound {
-        let warnings = lints::warnings(&checked.spec, &checked.index);
-        diagnostics.extend(warnings.into_iter().map(|(at, problem)| problem.diagnostic(at)));
-    }
     // The functions of one step each declare its inputs, and so each find a mistake in them.
     let place = |diagnostic: &Diagnostic| diagnostic.labels.first().map(|label| label.span);
     diagnostics.sort_by_key(place);
     diagnostics.dedup_by(|a, b| place(a) == place(b) && a.message == b.message);
 
-    let spec = sound.then_some(checked.spec);
+    let spec = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(spec);
     let compiled = Compiled { spec, sources: modules.sources.clone(), diagnostics };
-    Arc::new(Analysis { compiled, modules, index: checked.index })
+    Arc::new(Analysis { compiled, modules, index })
+}
+
+/// Runs every pass.
+pub(super) fn judged(modules: &Modules, senders: &Senders) -> Checked {
+    let mut checked = check::check(modules, senders);
+    let Checked { spec, roles, index, problems } = &mut checked;
+    problems.extend(modules.problems.iter().cloned());
+    effects::judge(spec, roles, &modules.sources, problems);
+    cycles::refuse(spec, problems);
+    // Near a syntax error the tree is a guess, and so is anything that seems wrong with it.
+    problems.retain(|(at, _)| !modules.list[at.file.0 as usize].parsed.is_doubtful(*at));
+    // A mistake can hide a use, so only a spec without one is told what it never uses.
+    if modules.errors().next().is_none() && problems.iter().all(|(_, it)| it.is_warning()) {
+        problems.extend(lints::warnings(spec, index));
+    }
+    checked
 }

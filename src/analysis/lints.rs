@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::index::{Index, SymbolKind, Target};
 use super::problem::{Problem, Problems};
-use crate::ir::{DataKind, Node, Spec, StepKind, StmtKind, Type};
+use crate::ir::{DataKind, Expr, Spec, StepKind, StmtKind, Type};
 use crate::source::{FileId, Span};
 use crate::value::ActorId;
 
@@ -48,20 +48,13 @@ fn idle_declarations(spec: &Spec, problems: &mut Problems) {
     let mut sent = HashSet::default();
     let mut started = HashSet::default();
     for function in &spec.functions {
-        for stmt in &function.body {
-            Node::Stmt(stmt).walk(&mut |node| {
-                let Node::Stmt(stmt) = node else { return };
-                match &stmt.kind {
-                    StmtKind::Start(timer) => drop(started.insert((function.actor, *timer))),
-                    StmtKind::Send { message, .. } => {
-                        if let Type::Data(data, _) = message.ty {
-                            sent.insert(data);
-                        }
-                    }
-                    _ => {}
-                }
-            });
-        }
+        function.walk_statements(&mut |stmt| match &stmt.kind {
+            StmtKind::Start(timer) => _ = started.insert((function.actor, *timer)),
+            StmtKind::Send { message: Expr { ty: Type::Data(data, _), .. }, .. } => {
+                _ = sent.insert(*data)
+            }
+            _ => {}
+        });
     }
     for case in &spec.cases {
         if matches!(spec.data[case.data].kind, DataKind::Message(_)) && !sent.contains(&case.data) {

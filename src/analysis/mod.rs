@@ -13,6 +13,8 @@ mod index;
 mod lints;
 mod modules;
 mod problem;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use std::io;

@@ -42,7 +42,14 @@ pub(crate) struct Modules {
     pub targets: HashMap<Span, FileId>,
     pub(super) problems: Problems,
     /// Why the spec's own file could not be read.
-    pub(super) unreadable: Option<Diagnostic>,
+    unreadable: Option<Diagnostic>,
+}
+
+impl Modules {
+    /// What kept any of the files from being read whole.
+    pub(super) fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.list.iter().flat_map(|module| &module.parsed.diagnostics).chain(&self.unreadable)
+    }
 }
 
 pub(super) fn read(path: &Path, files: &dyn Files) -> Contents {

@@ -324,6 +324,12 @@ problems! { at;
         .hint(format!("it limits nothing until some step has `spend {name}`")),
 }
 
+impl Problem {
+    pub(super) fn is_warning(&self) -> bool {
+        !self.clone().diagnostic(Span::default()).is_error()
+    }
+}
+
 fn forbidden(
     at: Span,
     role: Role,

@@ -79,6 +79,7 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|candidate| *candidate != name && candidate.len().abs_diff(name.len()) <= allowed)
         .map(|candidate| (strsim::osa_distance(&lower, &candidate.to_lowercase()), candidate))
         .filter(|(distance, _)| *distance <= allowed)
-        .min()
+        // A typo is seldom in the first letter.
+        .min_by_key(|&(distance, it)| (distance, it.chars().next() != name.chars().next(), it))
         .map(|(_, candidate)| candidate)
 }

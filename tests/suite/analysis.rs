@@ -17,7 +17,7 @@ fn rendered(compiled: &Compiled) -> String {
 #[test]
 fn the_specs_of_the_project_compile_without_a_warning() {
     let mut said = String::new();
-    for folder in ["examples", "bench", "tests/cases", "stdlib"] {
+    for folder in ["examples", "bench", "tests/cases", "tests/analysis/accepted", "stdlib"] {
         for entry in std::fs::read_dir(folder).unwrap() {
             let path = entry.unwrap().path();
             if path.extension().is_some_and(|extension| extension == "fey") {
@@ -31,4 +31,88 @@ fn the_specs_of_the_project_compile_without_a_warning() {
         }
     }
     assert!(said.is_empty(), "{said}");
+}
+
+fn compile_bytes(bytes: impl Into<Vec<u8>>) -> Compiled {
+    let bytes = bytes.into();
+    analysis::compile(Path::new("spec.fey"), Arc::new(move |_: &Path| Ok(bytes.clone())))
+}
+
+#[test]
+fn a_file_means_the_same_however_it_was_saved() {
+    let text = "/// Café\nspec \"Café\"\nconst a = b\n";
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
+    };
+    let clean = rendered(&compile_bytes(text));
+    assert!(clean.contains("spec.fey:3:11"), "{clean}");
+    let crlf = text.replace('\n', "\r\n").into_bytes();
+    for saved in [
+        crlf,
+        format!("\u{feff}{text}").into_bytes(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ] {
+        assert_eq!(rendered(&compile_bytes(saved)), clean);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_refused() {
+    let message = |compiled: Compiled| compiled.diagnostics[0].message.clone();
+    assert_eq!(
+        message(compile_bytes(*b"spec \"Caf\xe9\"")),
+        "cannot read `spec.fey`: it is not valid UTF-8"
+    );
+    assert_eq!(
+        message(compile_file(Path::new("no.fey"))),
+        "cannot read `no.fey`: there is no such file"
+    );
+}
+
+#[test]
+fn long_chains_are_accepted() {
+    let lines = |line: &dyn Fn(usize) -> String| (0..5000).map(line).collect::<String>();
+    let specs = [
+        lines(&|n| format!("const c{n} = c{} + 1\n", n + 1)) + "const c5000 = 0",
+        lines(&|n| format!("type T{n} = T{}\n", n + 1)) + "type T5000 = Int",
+        lines(&|n| format!("fn f{n}() = f{}()\n", n + 1)) + "fn f5000() = 0",
+        format!("const c = 1{}", " + 1".repeat(1900)),
+        format!("const c = [1]{}", ".map(x => x)".repeat(450)),
+        format!(
+            "enum E {{ {} }}\nfn f(e: E): Int = match e {{ {} }}",
+            lines(&|n| format!("C{n}, ")),
+            lines(&|n| format!("C{n} => {n}, ")),
+        ),
+        (0..30).fold("const c = ".to_owned(), |text, n| {
+            text + &format!("[1].fold([], (a{n}, x{n}) => a{n} + ")
+        }) + "[1]"
+            + &")".repeat(30),
+    ];
+    for spec in specs {
+        crate::syntax::on_large_stack(|| assert_eq!(rendered(&compile_bytes(spec)), ""));
+    }
+}
+
+/// Takes out or swaps one token of each sample at a time, which gives all manner of wrong specs.
+#[test]
+fn a_damaged_spec_is_refused_or_fit_to_run() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let specs = crate::syntax::project_specs();
+    for (path, text) in specs.iter().filter(|(_, text)| text.len() < 4000) {
+        let tokens = feynman::syntax::tokenize(text);
+        for _ in 0..6 {
+            let [Some(a), Some(b)] = [(); 2].map(|()| random.choice(&tokens)) else { continue };
+            let mut damaged = text.clone();
+            damaged.replace_range(
+                a.start as usize..a.end as usize,
+                if random.u8(..4) == 0 { "" } else { b.text(text) },
+            );
+            let compiled = compile_bytes(damaged);
+            let is_refused = compiled.diagnostics.iter().any(|it| it.is_error());
+            assert_eq!(compiled.spec.is_none(), is_refused, "{}", path.display());
+            // The type that stands for a mistake must never outlive the analysis.
+            assert!(!format!("{:?}", compiled.spec).contains(&format!("Parameter({})", u32::MAX)));
+        }
+    }
 }

@@ -82,8 +82,6 @@ pub(super) enum Parameter<'a> {
     Sender(Type, Option<&'a Name>),
     Named(&'a Name, Type),
     Input(&'a ast::Pattern, Type),
-    /// A local of the enclosing scenario.
-    Captured(Local, Span),
 }
 
 pub(super) fn returning(value: Expr) -> Stmt {
@@ -154,7 +152,7 @@ impl<'a> Checker<'a> {
             ty = value.ty.clone();
             vec![returning(value)]
         });
-        (function, ty)
+        (function, if self.body.unsettled.is_some() { UNKNOWN } else { ty })
     }
 
     pub(super) fn add_value(
@@ -214,10 +212,6 @@ impl<'a> Checker<'a> {
                     _ => patterns
                         .push((pattern, self.hidden_local(self.source(pattern.span), ty.clone()))),
                 },
-                Parameter::Captured(local, span) => {
-                    let meaning = Meaning::Local(self.hidden_local(&local.name, local.ty.clone()));
-                    self.body.scope.insert(local.name.clone(), Entry { meaning, span: *span });
-                }
             }
         }
         let unpack = |(pattern, local): (&&ast::Pattern, LocalId)| {

@@ -287,6 +287,7 @@ impl Checker<'_> {
                     self.spec.cases[case].fields.iter().map(|it| it.name.clone()).collect();
                 self.fail(span, Problem::NeedsFields { name, fields })
             }
+            None if matches!(meaning, Meaning::Unknown) => spoiled(span),
             None if self.is_callable(meaning) => self.fail(span, Problem::NotCalled { name }),
             None => {
                 self.misplaced(span, meaning, "a value");

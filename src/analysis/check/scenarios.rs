@@ -2,7 +2,6 @@
 
 use super::Checker;
 use super::arguments::Callee;
-use super::body::Parameter;
 use super::names::{Meaning, declared};
 use super::signatures::{Signature, Slot};
 use crate::analysis::effects::Role;
@@ -103,8 +102,7 @@ impl Checker<'_> {
                 self.fired(&actors, timer, instance.span)
             }
             Written::Settle { until } => {
-                condition =
-                    until.as_ref().map(|test| self.closure(test, Vec::new(), &mut operands));
+                condition = until.as_ref().map(|test| self.closure(test, None, &mut operands));
                 Some(DirectiveKind::Settle)
             }
         };
@@ -119,10 +117,9 @@ impl Checker<'_> {
         }
         if let Some(test) = &written.filter {
             let case = message.flatten();
-            let (ty, sender) = case
+            let on = case
                 .map_or((UNKNOWN, UNKNOWN), |it| (self.message_type(it), self.sender_type(&[it])));
-            let parameters = vec![Parameter::Message(Some(ty)), Parameter::Sender(sender, None)];
-            condition = Some(self.closure(test, parameters, &mut operands));
+            condition = Some(self.closure(test, Some(on), &mut operands));
         }
         let (outcome, from) = (self.outcome(written.outcome), written.from.is_some());
         self.spec.directives.push(ir::Directive {
@@ -257,48 +254,33 @@ impl Checker<'_> {
         }
     }
 
-    /// Lowers a condition as a function of its own, which takes the scenario's locals that it uses.
+    /// Lowers a condition as a function of its own. It takes `msg` and `sender`, if their types are
+    /// given, and then the scenario's locals that it uses, which are added to the operands.
     fn closure(
         &mut self,
         test: &ast::Expr,
-        mut parameters: Vec<Parameter>,
+        on: Option<(Type, Type)>,
         operands: &mut Vec<Expr>,
     ) -> FunctionId {
-        // A first reading, in which `msg` and `sender` are errors, finds the locals.
-        let (checkpoint, outer_locals) = (self.checkpoint(), self.body.locals.len());
-        let unsettled = self.body.unsettled;
-        self.infer(test);
-        let mut used: Vec<Span> = Vec::new();
-        for (_, target) in &self.index.uses[checkpoint.uses..] {
-            if let Target::Declared(span) = target {
-                used.push(*span);
-            }
+        let mut parameters = Vec::new();
+        if let Some((message, sender)) = on {
+            parameters =
+                vec![self.hidden_local("msg", message), self.hidden_local("sender", sender)];
+            (self.body.message, self.body.sender) = (Some(parameters[0]), Some(parameters[1]));
         }
-        used.sort_unstable();
-        used.dedup();
-        self.roll_back(checkpoint);
-        self.body.locals.truncate(outer_locals);
-        self.body.bindings.truncate(outer_locals);
-        self.body.unsettled = unsettled;
+        let test = self.check(test, &Type::Bool);
+        (self.body.message, self.body.sender) = (None, None);
 
-        for span in used {
-            let Some(entry) =
-                self.body.scope.get(self.source(span)).filter(|entry| entry.span == span)
-            else {
-                continue;
-            };
-            let local = match entry.meaning {
-                Meaning::Local(local) => {
-                    operands.push(self.local(local, test.span));
-                    self.body.locals[local].clone()
-                }
-                _ => ir::Local { name: self.source(span).to_owned(), ty: UNKNOWN },
-            };
-            parameters.push(Parameter::Captured(local, span));
-        }
-        let outer = std::mem::take(&mut self.body);
-        let function = self.add_value(SCENARIO, None, &parameters, test, &Type::Bool);
-        self.body = outer;
-        function
+        let mut captured = test.free_locals();
+        captured.retain(|local| !parameters.contains(local));
+        operands.extend(captured.iter().map(|&local| self.local(local, test.span)));
+        parameters.extend(captured);
+
+        let (name, body, span) = (String::new(), Vec::new(), test.span);
+        let locals = std::mem::take(&mut self.body.locals);
+        let scenario = ir::Function { name, actor: None, parameters: 0, locals, body, span };
+        let function = scenario.extract(&test, &parameters);
+        self.body.locals = scenario.locals;
+        self.add(SCENARIO, function)
     }
 }
