@@ -14,13 +14,25 @@ impl Spec {
 
     /// With instances named by the caller, and every string quoted.
     pub fn show_with(&self, value: &Value, name: &dyn Fn(Instance) -> String) -> String {
-        Printer { spec: self, name, as_source: false, text: String::new() }.finish(value)
+        Printer { spec: self, name, as_source: false, room: None, text: String::new() }
+            .finish(value)
+    }
+
+    /// For a report: cut short after about `room` bytes, and naming the fields of what has several.
+    pub fn show_briefly(
+        &self,
+        value: &Value,
+        name: &dyn Fn(Instance) -> String,
+        room: usize,
+    ) -> String {
+        let room = Some(room);
+        Printer { spec: self, name, as_source: false, room, text: String::new() }.finish(value)
     }
 
     /// As an expression that gives the value in the spec's own file.
     pub fn show_source(&self, value: &Value) -> String {
         let name = &|instance| self.instance_name(instance);
-        Printer { spec: self, name, as_source: true, text: String::new() }.finish(value)
+        Printer { spec: self, name, as_source: true, room: None, text: String::new() }.finish(value)
     }
 
     /// `Node[0]`, or `Server` for an actor with no `[n]`.
@@ -37,6 +49,8 @@ struct Printer<'a> {
     spec: &'a Spec,
     name: &'a dyn Fn(Instance) -> String,
     as_source: bool,
+    /// Set for a brief form.
+    room: Option<usize>,
     text: String,
 }
 
@@ -73,15 +87,28 @@ impl Printer<'_> {
                 Value::Map(_) if position % 2 == 1 => ": ",
                 _ => ", ",
             });
+            let width = if matches!(value, Value::Map(_)) { 2 } else { 1 };
+            if position % width == 0 && self.is_full() {
+                self.text.push_str(&format!("… {} more", (value.items().len() - position) / width));
+                break;
+            }
+            if let (Value::Case(case, _), [_, _, ..], Some(_)) = (value, value.items(), self.room) {
+                self.text.extend([&self.spec.cases[*case].fields[position].name, ": "]);
+            }
             self.value(item);
         }
         self.text.push_str(close);
+    }
+
+    fn is_full(&self) -> bool {
+        self.room.is_some_and(|room| self.text.len() > room)
     }
 
     fn quoted(&mut self, text: &str) {
         self.text.push('"');
         for character in text.chars() {
             match character {
+                _ if self.is_full() => return self.text.push_str("…\""),
                 '\n' => self.text.push_str("\\n"),
                 '"' | '\\' => self.text.extend(['\\', character]),
                 '{' | '}' if self.as_source => self.text.extend(['\\', character]),

@@ -228,6 +228,12 @@ pub enum PropertyKind {
     EventuallyAlways,
 }
 
+impl Spec {
+    pub fn has_faults(&self) -> bool {
+        self.actors.iter().flat_map(|actor| &actor.steps).any(|step| step.kind.is_fault())
+    }
+}
+
 impl PropertyKind {
     pub fn keyword(self) -> &'static str {
         match self {

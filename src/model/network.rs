@@ -14,6 +14,11 @@ pub struct Letter {
 }
 
 impl Letter {
+    /// Which declared message it is.
+    pub fn case(&self) -> Option<CaseId> {
+        if let Value::Case(case, _) = self.message { Some(case) } else { None }
+    }
+
     pub fn is_one_of(&self, messages: &[CaseId]) -> bool {
         is_one_of(&self.message, messages)
     }
@@ -46,10 +51,12 @@ pub(crate) fn takeable(mailbox: &Value, to: Instance) -> impl Iterator<Item = Le
 }
 
 pub(super) fn send(mailbox: &mut Value, from: Instance, message: &Value, delivery: Delivery) {
-    edit_channel(mailbox, from, delivery, |channel| match (delivery, channel.binary_search(message)) {
-        (Delivery::Ordered, _) => channel.push(message.clone()),
-        (Delivery::Duplicating, Ok(_)) => {}
-        (_, Ok(at) | Err(at)) => channel.insert(at, message.clone()),
+    edit_channel(mailbox, from, delivery, |channel| {
+        match (delivery, channel.binary_search(message)) {
+            (Delivery::Ordered, _) => channel.push(message.clone()),
+            (Delivery::Duplicating, Ok(_)) => {}
+            (_, Ok(at) | Err(at)) => channel.insert(at, message.clone()),
+        }
     });
 }
 

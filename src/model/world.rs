@@ -1,7 +1,7 @@
 //! One state of the whole design.
 
 use super::{Letter, Model, network};
-use crate::ir::StepId;
+use crate::ir::{Delivery, StepId};
 use crate::value::{Instance, Value};
 use crate::vm::State;
 
@@ -42,6 +42,15 @@ impl World {
     pub fn takeable(&self, model: &Model, to: Instance) -> impl Iterator<Item = Letter> {
         let mailboxes = model.shape.mailboxes(to);
         mailboxes.flat_map(move |mailbox| network::takeable(&self.cells[mailbox.index()], to))
+    }
+
+    /// The head of the queue that a message in flight is in, unless a step could be on that message.
+    pub fn head_before(&self, model: &Model, letter: &Letter) -> Option<Letter> {
+        if model.delivery(&letter.message) != Delivery::Ordered {
+            return None;
+        }
+        let queues = &self.cells[model.shape.mailbox(letter.to, true).index()];
+        network::takeable(queues, letter.to).find(|head| head.from == letter.from && head != letter)
     }
 }
 

@@ -101,7 +101,7 @@ pub(super) fn ensure(holds: bool, otherwise: FailureKind) -> Fallible {
 }
 
 /// A number with commas between its thousands.
-pub(super) fn grouped(number: usize) -> String {
+pub fn grouped(number: usize) -> String {
     match number {
         0..1000 => number.to_string(),
         _ => format!("{},{:03}", grouped(number / 1000), number % 1000),

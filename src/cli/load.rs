@@ -1,0 +1,126 @@
+//! From the command line's `SPEC`, `--variant` and `--set` to a design.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use include_dir::{Dir, include_dir};
+
+use super::{files, output};
+use crate::analysis::Files;
+use crate::diagnostic::{Diagnostic, nearest};
+use crate::ir::Settings;
+use crate::{Checked, Design, Refusal};
+
+pub(super) static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/examples");
+
+#[derive(clap::Args)]
+pub(super) struct SpecArguments {
+    /// The spec's file (`.fey` may be left off), or the name of a built-in example
+    pub spec: PathBuf,
+
+    /// Use this variant, and not the first
+    #[arg(long, value_name = "V")]
+    pub variant: Option<String>,
+
+    /// Set a parameter or a budget (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
+    pub set: Vec<(String, String)>,
+}
+
+/// Where a spec is read from.
+pub(super) struct Origin {
+    pub path: PathBuf,
+    pub files: Arc<dyn Files>,
+    pub built_in: bool,
+}
+
+impl Origin {
+    pub fn on_disk(path: PathBuf) -> Origin {
+        Origin { path, files: Arc::new(read), built_in: false }
+    }
+
+    pub fn compile(&self) -> Result<Checked, Refusal> {
+        Checked::new(&self.path, self.files.clone())
+    }
+}
+
+impl SpecArguments {
+    /// Compiles the spec and prints its warnings.
+    pub fn load(&self) -> Result<Design, Refusal> {
+        let origin = self.origin()?;
+        let design = origin.compile()?.design(&self.settings())?;
+        output::diagnostics(&design.warnings, &design.sources);
+        Ok(Design { built_in: origin.built_in, ..design })
+    }
+
+    pub fn settings(&self) -> Settings {
+        Settings { variant: self.variant.clone(), values: self.set.clone() }
+    }
+
+    pub fn origin(&self) -> Result<Origin, Refusal> {
+        let path = files::with_extension(&self.spec);
+        let bare = path.to_str().filter(|_| path.parent() == Some(Path::new("")));
+        if let Some(name) =
+            bare.filter(|name| !path.is_file() && example_names().any(|n| n == *name))
+        {
+            let embedded = |path: &Path| -> io::Result<Vec<u8>> {
+                Ok(EXAMPLES.get_file(path).ok_or(io::ErrorKind::NotFound)?.contents().into())
+            };
+            let path = format!("{name}.fey").into();
+            return Ok(Origin { path, files: Arc::new(embedded), built_in: true });
+        }
+        match path.try_exists() {
+            Ok(false) => Err(missing(&path, bare.is_some()).into()),
+            _ if path.is_dir() => {
+                let mistake = Diagnostic::error(format!("`{}` is a folder", path.display()));
+                Err(mistake.hint("name one spec in it; `feynman test` takes a folder").into())
+            }
+            _ => Ok(Origin::on_disk(path)),
+        }
+    }
+
+    /// Another command on the same design, to paste into a shell.
+    pub fn command(&self, name: &str) -> String {
+        let variant = self.variant.iter().map(|variant| format!(" --variant {variant}"));
+        let settings = self.set.iter().map(|(name, value)| format!(" --set {name}={value}"));
+        let (path, flags) = (self.spec.to_string_lossy(), variant.chain(settings));
+        let plain = path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+        let path = if plain { path.into() } else { format!("'{}'", path.replace('\'', r"'\''")) };
+        format!("feynman {name} {path}{}", flags.collect::<String>())
+    }
+}
+
+pub(super) fn example_names() -> impl Iterator<Item = &'static str> {
+    EXAMPLES.files().filter_map(|file| file.path().to_str()?.strip_suffix(".fey"))
+}
+
+/// Reads no more than it takes to see that a file is too large, so an endless one is refused too.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let most = 4 * crate::syntax::MAX_FILE_BYTES as u64;
+    std::fs::File::open(path)?.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn missing(path: &Path, bare: bool) -> Diagnostic {
+    let mistake = Diagnostic::error(format!("there is no spec `{}`", path.display()));
+    let folder = path.parent().filter(|_| !bare).unwrap_or(Path::new("."));
+    let beside = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let beside: Vec<_> = beside.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let beside = beside.iter().filter_map(|name| name.strip_suffix(".fey"));
+    let examples = example_names().filter(|_| bare).map(|name| -> &str { name });
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    match nearest(name.strip_suffix(".fey").unwrap_or(&name), beside.chain(examples)) {
+        Some(near) => {
+            mistake.hint(format!("did you mean `{}`?", path.with_file_name(near).display()))
+        }
+        None if bare => mistake.hint("`feynman examples` lists the built-in ones"),
+        None => mistake,
+    }
+}
+
+fn setting(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as nodes=4")?;
+    Ok((name.trim().into(), value.trim().into()))
+}

@@ -1,0 +1,68 @@
+//! Writing to the terminal: results to standard output, all else to standard error.
+
+use std::io::{self, ErrorKind, Write};
+
+use clap::ColorChoice;
+use serde::Serialize;
+
+use crate::Refusal;
+use crate::diagnostic::{Diagnostic, render};
+use crate::report::text::DEFAULT_WIDTH;
+use crate::report::{RefusalReport, to_json};
+use crate::source::Sources;
+
+pub(super) fn set_color(choice: ColorChoice) {
+    match choice {
+        ColorChoice::Auto => {}
+        ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+    }
+}
+
+/// `COLUMNS`, or else the terminal's width.
+pub(super) fn width() -> usize {
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let actual = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0);
+    asked.filter(|columns| *columns > 0).or_else(actual).map_or(DEFAULT_WIDTH, usize::from)
+}
+
+/// Prints a result, without its styles where colour is not wanted.
+pub(super) fn print(text: &str) -> Result<(), Refusal> {
+    write(anstream::stdout().lock(), text)
+}
+
+/// Prints a result byte for byte.
+pub(super) fn print_raw(text: &str) -> Result<(), Refusal> {
+    write(io::stdout().lock(), text)
+}
+
+pub(super) fn print_json(value: &impl Serialize) -> Result<(), Refusal> {
+    print_raw(&to_json(value))
+}
+
+/// Under `--json`, a refusal is printed as JSON too.
+pub(super) fn refusing_as_json<T>(json: bool, result: Result<T, Refusal>) -> Result<T, Refusal> {
+    if let (true, Err(refusal)) = (json, &result) {
+        print_json(&RefusalReport::new(&refusal.diagnostics, &refusal.sources))?;
+    }
+    result
+}
+
+/// Writes to standard error. If that fails, there is nowhere left to say so.
+pub(super) fn tell(text: &str) {
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+pub(super) fn diagnostics(diagnostics: &[Diagnostic], sources: &Sources) {
+    diagnostics.iter().for_each(|diagnostic| tell(&render(diagnostic, sources)));
+}
+
+/// A reader that has gone away, as `head` does, is no error.
+fn write(mut stream: impl Write, text: &str) -> Result<(), Refusal> {
+    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Diagnostic::error(format!("cannot write to standard output: {error}")).into())
+        }
+        _ => Ok(()),
+    }
+}

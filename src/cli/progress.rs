@@ -1,0 +1,71 @@
+//! The line that shows how a search is going, on a terminal only.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use crate::model::Model;
+use crate::report::words::{bytes, counted, grouped};
+use crate::search::{self, Bug, Findings, Options, Progress};
+
+/// A search that ends sooner than this shows nothing.
+const DELAY: Duration = Duration::from_millis(300);
+
+/// One line of standard error that is written over and over, and wiped when dropped.
+#[derive(Default)]
+pub(super) struct StatusLine {
+    shown: AtomicBool,
+}
+
+impl StatusLine {
+    /// `None` where standard error is no terminal that can do it.
+    pub fn new() -> Option<StatusLine> {
+        let able =
+            io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|t| t != "dumb");
+        able.then(StatusLine::default)
+    }
+
+    pub fn show(&self, text: &str) {
+        let size = terminal_size::terminal_size_of(io::stderr());
+        let room = size.map_or(80, |(width, _)| usize::from(width.0)).saturating_sub(1);
+        self.shown.store(true, Ordering::Relaxed);
+        let _ = write!(io::stderr(), "\r{text:.room$}\x1b[K");
+    }
+}
+
+impl Drop for StatusLine {
+    fn drop(&mut self) {
+        if *self.shown.get_mut() {
+            self.show("");
+        }
+    }
+}
+
+/// Searches with a progress line.
+pub(super) fn search(model: &Model, options: &Options) -> Result<Findings, Bug> {
+    let mut options = options.clone();
+    if let Some(line) = StatusLine::new() {
+        options.progress = Some(Arc::new(move |progress: Progress| {
+            if progress.elapsed >= DELAY {
+                line.show(&describe(progress));
+            }
+        }));
+    }
+    search::check(model, &options)
+}
+
+/// Such as `1,200,000/s`.
+pub(super) fn rate(count: u64, elapsed: Duration) -> String {
+    format!("{}/s", grouped((count as f64 / elapsed.as_secs_f64().max(1e-6)) as usize))
+}
+
+fn describe(Progress { states, depth, queue, memory, elapsed }: Progress) -> String {
+    let (worlds, rate, queue) =
+        (counted(states, "world"), rate(states, elapsed), grouped(queue as usize));
+    format!(
+        "{worlds} · {rate} · depth {depth} · queue {queue} · {} · {}s",
+        bytes(memory),
+        elapsed.as_secs()
+    )
+}

@@ -1,0 +1,172 @@
+//! The way in for a program: load a spec, check it, and play its scenarios.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::analysis::{self, Files};
+use crate::diagnostic::{Diagnostic, nearest, render_plain};
+use crate::ir::{PropertyId, Scenario, Settings, Spec, symmetry};
+use crate::model::Model;
+use crate::play::play;
+use crate::report::{DiagnosticReport, Narrator, Reasoner, Report, RunReport, ScenarioReport};
+use crate::search::{self, Bug, Options};
+use crate::source::Sources;
+use crate::vm::Program;
+
+/// Passes over code and values recurse as deep as the language's limits allow.
+pub const STACK_SIZE: usize = 256 << 20;
+
+/// A spec that compiles, before its variant and parameters are chosen.
+#[derive(Clone, Debug)]
+pub struct Checked {
+    pub spec: Spec,
+    pub sources: Sources,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// A spec with its variant and parameters chosen.
+#[derive(Clone)]
+pub struct Design {
+    pub model: Model,
+    pub sources: Sources,
+    pub warnings: Vec<Diagnostic>,
+    /// Whether it is one of the examples in the binary, which its reports then say.
+    pub built_in: bool,
+}
+
+/// Why a spec, or what was asked of it, is refused.
+#[derive(Clone)]
+pub struct Refusal {
+    /// At least one is an error.
+    pub diagnostics: Vec<Diagnostic>,
+    pub sources: Sources,
+}
+
+impl Checked {
+    /// Compiles the spec at `path`, reading it and its imports from `files`.
+    pub fn new(path: &Path, files: Arc<dyn Files>) -> Result<Checked, Refusal> {
+        let analysis::Compiled { spec, sources, diagnostics } = analysis::compile(path, files);
+        match spec {
+            Some(spec) => Ok(Checked { spec, sources, warnings: diagnostics }),
+            None => Err(Refusal { diagnostics, sources }),
+        }
+    }
+
+    pub fn design(&self, settings: &Settings) -> Result<Design, Refusal> {
+        let sources = self.sources.clone();
+        let program = match Program::new(&self.spec, settings) {
+            Ok(program) => program,
+            Err(diagnostics) => return Err(Refusal { diagnostics, sources }),
+        };
+        let mut warnings = self.warnings.clone();
+        if program.spec.actors.iter().any(|actor| actor.symmetric.is_some()) {
+            let proofs = symmetry::prove(&program.spec, &program.counts, &program.budgets);
+            warnings.extend(proofs.iter().filter_map(|proof| proof.warning(&program.spec)));
+        }
+        Ok(Design { model: Model::new(program), sources, warnings, built_in: false })
+    }
+}
+
+impl Design {
+    /// Reads and compiles a spec. `Settings::default()` is its first variant and own parameters.
+    pub fn load(path: impl AsRef<Path>, settings: &Settings) -> Result<Design, Refusal> {
+        let path = path.as_ref();
+        with_stack(|| {
+            Checked::new(path, Arc::new(|path: &Path| std::fs::read(path)))?.design(settings)
+        })
+    }
+
+    /// Explores every world and judges the properties, as `feynman check` does.
+    pub fn check(&self, options: &Options) -> Result<Report, Bug> {
+        with_stack(|| {
+            let findings = search::check(&self.model, options)?;
+            Ok(Report::new(&self.narrator(), options, &findings, &self.warnings))
+        })
+    }
+
+    /// Plays scenarios, as `feynman run` does.
+    pub fn run(&self, scenarios: &[Scenario]) -> RunReport {
+        with_stack(|| {
+            let narrator = self.narrator();
+            let reasoner = &mut Reasoner::new(&narrator);
+            let report =
+                |scenario| ScenarioReport::new(reasoner, scenario, &play(&self.model, scenario));
+            RunReport {
+                header: narrator.header(),
+                scenarios: scenarios.iter().map(report).collect(),
+                diagnostics: DiagnosticReport::all(&self.warnings, &self.sources),
+            }
+        })
+    }
+
+    pub fn narrator(&self) -> Narrator<'_> {
+        Narrator::new(&self.model, &self.sources, self.built_in)
+    }
+
+    pub fn scenarios(&self) -> &[Scenario] {
+        &self.model.spec().scenarios
+    }
+
+    pub fn scenario(&self, title: &str) -> Result<&Scenario, Refusal> {
+        let titles = self.scenarios().iter().map(|scenario| scenario.title.as_str());
+        Ok(&self.scenarios()[position("scenario", title, titles.collect())?])
+    }
+
+    /// The property of that name, for [`Options::only`].
+    pub fn property(&self, name: &str) -> Result<PropertyId, Refusal> {
+        let names = self.model.spec().properties.iter().map(|property| property.name.as_str());
+        position("property", name, names.collect()).map(PropertyId::new)
+    }
+}
+
+fn position(kind: &str, name: &str, names: Vec<&str>) -> Result<usize, Refusal> {
+    names.iter().position(|other| *other == name).ok_or_else(|| {
+        let hint = match nearest(name, names.iter().copied()) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None if names.is_empty() => format!("this spec declares no `{kind}`"),
+            None => format!("this spec has `{}`", names.join("`, `")),
+        };
+        Diagnostic::error(format!("there is no {kind} `{name}`")).hint(hint).into()
+    })
+}
+
+/// Runs `work` on a thread with a stack of [`STACK_SIZE`], and waits for it.
+pub fn with_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
+    std::thread::scope(|scope| {
+        match std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, &work) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            // Where address space is capped, the caller's stack still serves any ordinary spec.
+            Err(_) => work(),
+        }
+    })
+}
+
+impl From<Diagnostic> for Refusal {
+    /// For a mistake that has no place in a spec.
+    fn from(diagnostic: Diagnostic) -> Self {
+        Refusal { diagnostics: vec![diagnostic], sources: Sources::default() }
+    }
+}
+
+impl From<Bug> for Refusal {
+    fn from(bug: Bug) -> Self {
+        Diagnostic::error(bug.to_string()).hint("please report it, with this spec").into()
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let mut texts = self.diagnostics.iter().map(|one| render_plain(one, &self.sources));
+        texts.try_for_each(|text| formatter.write_str(&text))
+    }
+}
+
+/// The same as `Display`, so that `unwrap` in a test shows the errors as the compiler does.
+impl fmt::Debug for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "\n{self}")
+    }
+}
+
+impl std::error::Error for Refusal {}

@@ -1,0 +1,124 @@
+//! How old each message and timer is. A world does not know, but a scenario depends on it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use crate::ir::{Delivery, StepKind, TimerId};
+use crate::model::{Letter, Model, Outcome, Transition};
+use crate::value::Instance;
+
+/// Older ones come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Stamp {
+    /// The step that sent it; 0 is the start.
+    step: usize,
+    original: u64,
+    /// Sets a duplicate right behind its original.
+    copy: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Ages {
+    letters: BTreeMap<Stamp, Letter>,
+    copies: HashMap<Letter, BTreeSet<Stamp>>,
+    timers: HashMap<(Instance, TimerId), u64>,
+    steps: usize,
+    clock: u64,
+}
+
+impl Ages {
+    pub fn new(model: &Model, start: &Outcome) -> Ages {
+        let mut ages = Ages::default();
+        ages.note(model, start);
+        // A world that is simply given has messages that nothing sent.
+        if start.sent.is_empty() {
+            start.world.letters(model).iter().for_each(|letter| ages.send(model, letter));
+        }
+        ages
+    }
+
+    /// Every copy of every message in flight, oldest first.
+    pub fn letters(&self) -> impl Iterator<Item = &Letter> {
+        self.letters.values()
+    }
+
+    /// The step that sent the oldest copy of a message in flight; 0 is the start.
+    pub fn sent_at(&self, letter: &Letter) -> Option<usize> {
+        self.oldest(letter).map(|stamp| stamp.step)
+    }
+
+    /// Smaller for a timer that was set earlier.
+    pub fn set_at(&self, instance: Instance, timer: TimerId) -> u64 {
+        self.timers.get(&(instance, timer)).copied().unwrap_or(0)
+    }
+
+    /// Follows a step. Gives the messages that its `drops` removed.
+    pub fn advance(&mut self, model: &Model, step: &Transition) -> Vec<Letter> {
+        let spec = model.spec();
+        let kind = step.taken.declared(spec).map(|step| &step.kind);
+        self.steps += 1;
+        if let Some(letter) = step.taken.letter(spec)
+            && let Some(stamp) = self.oldest(&letter)
+        {
+            match (kind, model.delivery(&letter.message) == Delivery::Duplicating) {
+                (Some(StepKind::Duplicate(_)), false) => {
+                    let copy = self.tick();
+                    self.insert(Stamp { copy, ..stamp }, &letter);
+                }
+                (Some(StepKind::Lose(_)), _) | (_, false) => _ = self.remove(stamp),
+                (_, true) => {}
+            }
+        }
+        let mut dropped = Vec::new();
+        if let Some(StepKind::Crash { drops } | StepKind::Stop { drops }) = kind {
+            let goes =
+                |letter: &Letter| letter.to == step.taken.instance && letter.is_one_of(drops);
+            let stamps = self.letters.iter().filter(|(_, letter)| goes(letter));
+            let stamps: Vec<Stamp> = stamps.map(|(stamp, _)| *stamp).collect();
+            dropped.extend(stamps.into_iter().filter_map(|stamp| self.remove(stamp)));
+        }
+        self.note(model, &step.outcome);
+        dropped
+    }
+
+    fn note(&mut self, model: &Model, outcome: &Outcome) {
+        outcome.sent.iter().for_each(|letter| self.send(model, letter));
+        for timer in &outcome.started {
+            let now = self.tick();
+            self.timers.insert(*timer, now);
+        }
+    }
+
+    fn send(&mut self, model: &Model, letter: &Letter) {
+        if model.delivery(&letter.message) != Delivery::Duplicating || self.oldest(letter).is_none()
+        {
+            let original = self.tick();
+            self.insert(Stamp { step: self.steps, original, copy: 0 }, letter);
+        }
+    }
+
+    fn oldest(&self, letter: &Letter) -> Option<Stamp> {
+        self.copies.get(letter)?.first().copied()
+    }
+
+    fn insert(&mut self, stamp: Stamp, letter: &Letter) {
+        self.letters.insert(stamp, letter.clone());
+        self.copies.entry(letter.clone()).or_default().insert(stamp);
+    }
+
+    fn remove(&mut self, stamp: Stamp) -> Option<Letter> {
+        let letter = self.letters.remove(&stamp)?;
+        let copies = self.copies.get_mut(&letter)?;
+        copies.remove(&stamp);
+        if copies.is_empty() {
+            self.copies.remove(&letter);
+        }
+        Some(letter)
+    }
+
+    fn tick(&mut self) -> u64 {
+        self.clock += 1;
+        self.clock
+    }
+}

@@ -1,0 +1,15 @@
+//! Single runs of a design: scenarios, the scripts that replay a trace, and expectations.
+
+mod ages;
+mod expectation;
+mod monitor;
+mod run;
+mod scenario;
+mod script;
+
+pub use ages::Ages;
+pub use expectation::{Actual, Difference, compare, search_options};
+pub use monitor::{Breach, Monitor};
+pub use run::{Request, Run};
+pub use scenario::{MAX_SETTLE, MAX_STEPS, Played, Snag, play};
+pub use script::{script, statement};

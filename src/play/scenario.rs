@@ -1,0 +1,248 @@
+//! Playing a scenario. Its body is ordinary code, and this is the host that takes its steps.
+
+use std::ops::ControlFlow;
+
+use super::{Request, Run};
+use crate::ir::{CaseId, Directive, DirectiveId, DirectiveKind, FunctionId, Scenario};
+use crate::model::{Attempt, Letter, Model, Outcome, Stepper, Trace, Transition};
+use crate::source::Span;
+use crate::value::{Instance, Value};
+use crate::vm::{Failure, Halted, Host, Machine, Mark, State};
+
+/// The steps of one `settle`.
+pub const MAX_SETTLE: usize = 1_000;
+/// The steps of one scenario.
+pub const MAX_STEPS: usize = 1_000_000;
+
+#[derive(Clone, Debug)]
+pub struct Played {
+    /// As far as it got. A step that fails is the last one.
+    pub trace: Trace,
+    /// What the scenario itself said, each with the number of steps taken by then.
+    pub remarks: Vec<(usize, String)>,
+    /// Why it did not run through, and the statement that it had come to.
+    pub snag: Option<(Snag, Span)>,
+}
+
+impl Played {
+    /// Whether the trace begins in a real initial world.
+    pub fn started(&self) -> bool {
+        self.trace.start.failure.is_none() && !matches!(self.snag, Some((Snag::TooFewStarts(_), _)))
+    }
+}
+
+/// Why a scenario cannot go on.
+#[derive(Clone, Debug)]
+pub enum Snag {
+    /// There are only so many initial worlds.
+    TooFewStarts(usize),
+    /// `init`, or the trace's last step, is an error.
+    StepFailed,
+    /// An `assert` or other code of the scenario itself failed.
+    Failed(Failure),
+    /// The instance declares no such step.
+    NoSuchStep(Request),
+    /// No message of this kind to this instance fits.
+    NoMessage(CaseId, Instance),
+    /// The message is in a queue, and the second is its head.
+    Behind(Letter, Letter),
+    /// The moves that were meant, none of which is possible.
+    NotPossible(Request, Vec<Attempt>),
+    /// The step has only so many outcomes.
+    TooFewOutcomes(usize),
+    NeverSettles,
+    TooLong,
+}
+
+pub fn play(model: &Model, scenario: &Scenario) -> Played {
+    let (start, snag) = initial_world(model, scenario.outcome as usize);
+    let run = Run::new(model, &start);
+    let mut player = Player { run, trace: Trace::new(start), remarks: Vec::new(), snag: None };
+    player.snag = snag.map(|snag| (snag, scenario.span));
+    if player.snag.is_none() {
+        let ended = Machine::default().call(&model.program, &mut player, scenario.body, None, &[]);
+        if let (Err(failure), None) = (ended, &player.snag) {
+            let span = failure.span;
+            player.snag = Some((Snag::Failed(failure), span));
+        }
+    }
+    Played { trace: player.trace, remarks: player.remarks, snag: player.snag }
+}
+
+fn initial_world(model: &Model, wanted: usize) -> (Outcome, Option<Snag>) {
+    let (mut count, mut found) = (0, None);
+    Stepper::new(model).listening().each_start(|start| {
+        count += 1;
+        if count < wanted {
+            return ControlFlow::Continue(());
+        }
+        found = Some(start);
+        ControlFlow::Break(())
+    });
+    match found {
+        Some(start) if start.failure.is_some() => (start, Some(Snag::StepFailed)),
+        Some(start) => (start, None),
+        None => (Outcome::at(model.blank().clone()), Some(Snag::TooFewStarts(count))),
+    }
+}
+
+struct Player<'m> {
+    run: Run<'m>,
+    trace: Trace,
+    remarks: Vec<(usize, String)>,
+    snag: Option<(Snag, Span)>,
+}
+
+impl<'m> Player<'m> {
+    fn obey(&mut self, directive: &Directive, operands: &[Value]) -> Result<(), Box<Snag>> {
+        let (instance, operands) = match (&directive.kind, operands) {
+            (DirectiveKind::Settle, _) | (_, []) => {
+                return self.settle(directive.condition, operands);
+            }
+            (_, [Value::Instance(instance), rest @ ..]) => (*instance, rest),
+            (_, [_, ..]) => unreachable!("a statement's first operand is an instance"),
+        };
+        let (inputs, operands) = operands.split_at(directive.inputs.unwrap_or(0));
+        let (from, locals) = operands.split_at(usize::from(directive.from));
+        let inputs = directive.inputs.map(|_| inputs.to_vec());
+        let mut request = Request { kind: directive.kind.clone(), instance, letter: None, inputs };
+
+        let steps = &self.model().spec().actors[instance.actor].steps;
+        let declared = steps.iter().find(|step| request.names(step));
+        let message = match (&directive.kind, declared) {
+            // A message that is cut off is dropped, whether or not there is an `on` for it.
+            (DirectiveKind::Deliver(message), _) => Some(*message),
+            (_, None) => return Err(Snag::NoSuchStep(request).into()),
+            (DirectiveKind::Lose(message) | DirectiveKind::Duplicate(message), _) => Some(*message),
+            (_, Some(step)) => step.kind.messages().first().copied(),
+        };
+        if let Some(message) = message {
+            let letter =
+                self.oldest(message, instance, from.first(), directive.condition, locals)?;
+            request.letter = Some(letter);
+        }
+
+        let attempts = self.run.attempts(&request);
+        let picked = self.run.steps(&attempts).nth((directive.outcome as usize).saturating_sub(1));
+        match picked {
+            Some((taken, outcome)) => {
+                self.take(Transition { taken: taken.clone(), outcome: outcome.clone() })
+            }
+            None => Err(Box::new(match self.run.steps(&attempts).count() {
+                0 => Snag::NotPossible(request, attempts),
+                count => Snag::TooFewOutcomes(count),
+            })),
+        }
+    }
+
+    fn oldest(
+        &mut self,
+        message: CaseId,
+        to: Instance,
+        from: Option<&Value>,
+        condition: Option<FunctionId>,
+        locals: &[Value],
+    ) -> Result<Letter, Box<Snag>> {
+        let Run { stepper, world, ages } = &mut self.run;
+        for letter in ages.letters().filter(|l| l.to == to && l.is_one_of(&[message])) {
+            let sender = Value::Instance(letter.from);
+            if from.is_some_and(|from| *from != sender) {
+                continue;
+            }
+            if let Some(condition) = condition {
+                let arguments = [&[letter.message.clone(), sender], locals].concat();
+                let fits = stepper.evaluate(world, condition, None, &arguments);
+                if !fits.map_err(Snag::Failed)?.is_true() {
+                    continue;
+                }
+            }
+            return match world.head_before(stepper.model(), letter) {
+                Some(head) => Err(Snag::Behind(letter.clone(), head).into()),
+                None => Ok(letter.clone()),
+            };
+        }
+        Err(Snag::NoMessage(message, to).into())
+    }
+
+    fn settle(&mut self, until: Option<FunctionId>, locals: &[Value]) -> Result<(), Box<Snag>> {
+        let limit = self.trace.steps.len() + MAX_SETTLE;
+        loop {
+            if let Some(until) = until {
+                let holds = self.run.stepper.evaluate(&self.run.world, until, None, locals);
+                if holds.map_err(Snag::Failed)?.is_true() {
+                    return Ok(());
+                }
+            }
+            match self.run.settling_step() {
+                None => return Ok(()),
+                Some(_) if self.trace.steps.len() == limit => return Err(Snag::NeverSettles.into()),
+                Some(step) => self.take(step)?,
+            }
+        }
+    }
+
+    fn take(&mut self, step: Transition) -> Result<(), Box<Snag>> {
+        if self.trace.steps.len() == MAX_STEPS {
+            return Err(Snag::TooLong.into());
+        }
+        let failed = step.outcome.failure.is_some();
+        self.run.take(&step);
+        self.trace.steps.push(step);
+        if failed { Err(Snag::StepFailed.into()) } else { Ok(()) }
+    }
+
+    fn model(&self) -> &'m Model {
+        self.run.stepper.model()
+    }
+
+    fn world(&mut self) -> &mut (impl Host + use<'m>) {
+        self.run.stepper.host(&self.run.world, &self.run.world)
+    }
+}
+
+/// A scenario's own code changes nothing and never chooses, so there is nothing to undo.
+impl Host for Player<'_> {
+    fn read(&mut self, state: State, _: Option<&Value>) -> &Value {
+        self.run.world.get(self.model(), state)
+    }
+
+    fn write(&mut self, state: State, key: Option<&Value>) -> &mut Value {
+        self.world().write(state, key)
+    }
+
+    fn send(&mut self, _: Instance, _: Instance, _: Value) {}
+
+    fn quiet(&mut self) -> bool {
+        self.run.ages.letters().next().is_none()
+    }
+
+    fn in_flight(&mut self, message: CaseId) -> Value {
+        self.world().in_flight(message)
+    }
+
+    fn look_back(&mut self, _: bool) -> bool {
+        false
+    }
+
+    fn mark(&mut self) -> Mark {
+        Mark::default()
+    }
+
+    fn rewind(&mut self, _: Mark) {}
+
+    fn listening(&self) -> bool {
+        true
+    }
+
+    fn say(&mut self, text: String) {
+        self.remarks.push((self.trace.steps.len(), text));
+    }
+
+    fn play(&mut self, directive: DirectiveId, operands: &[Value]) -> Result<(), Halted> {
+        let directive = &self.model().spec().directives[directive];
+        self.obey(directive, operands).map_err(|snag| {
+            self.snag = Some((*snag, directive.span));
+            Halted
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! From a trace to the statements of a scenario that replays it.
+
+use std::ops::ControlFlow;
+
+use super::{Request, Run};
+use crate::ir::{DirectiveKind, Spec, StepKind};
+use crate::model::{Letter, Model, Outcome, Stepper, Trace, Transition};
+use crate::search::Bug;
+use crate::value::Value;
+
+/// The lines of a scenario's body: the path, then one turn of the loop.
+///
+/// The trace must begin in an initial world.
+pub fn script(model: &Model, trace: &Trace) -> Result<Vec<String>, Bug> {
+    let (mut passed, mut start) = (0, None);
+    Stepper::new(model).each_start(|outcome| {
+        if same_end(&outcome, &trace.start) {
+            start = Some(outcome);
+            return ControlFlow::Break(());
+        }
+        passed += 1;
+        ControlFlow::Continue(())
+    });
+    let start = start.ok_or(Bug("a trace does not begin in an initial world"))?;
+    let mut lines = Vec::from_iter((passed > 0).then(|| format!("outcome {}", passed + 1)));
+    let mut run = Run::new(model, &start);
+    for (at, step) in trace.steps.iter().chain(&trace.cycle).enumerate() {
+        if at == trace.steps.len() {
+            lines.push("// The steps from here on can repeat for ever.".into());
+        }
+        let (line, meant) = statement(&mut run, step).ok_or(Bug("a trace does not replay"))?;
+        lines.push(line);
+        run.take(&meant);
+    }
+    Ok(lines)
+}
+
+/// The plainest statement that takes a step from where the run stands, and the step as that
+/// statement takes it: the same world, though perhaps with its messages sent in another order.
+pub fn statement(run: &mut Run, step: &Transition) -> Option<(String, Transition)> {
+    let spec = run.stepper.model().spec();
+    let (taken, instance) = (&step.taken, step.taken.instance);
+    let (declared, letter) = (taken.declared(spec), taken.letter(spec));
+    let who = spec.instance_name(instance);
+    let name = declared.map_or("", |step| &step.name);
+    let message = letter.as_ref().and_then(Letter::case);
+    let addressed = |verb| Some(format!("{verb} {} to {who}", spec.cases[message?].path));
+    let (kind, mut text) = match declared.map(|step| &step.kind) {
+        None | Some(StepKind::On(_)) => (DirectiveKind::Deliver(message?), addressed("deliver")?),
+        Some(StepKind::Lose(_)) => (DirectiveKind::Lose(message?), addressed("lose")?),
+        Some(StepKind::Duplicate(_)) => {
+            (DirectiveKind::Duplicate(message?), addressed("duplicate")?)
+        }
+        Some(StepKind::Timer(timer)) => {
+            (DirectiveKind::Fire(instance.actor, *timer), format!("fire {who}.{name}"))
+        }
+        Some(StepKind::Step | StepKind::Action | StepKind::Fault(_)) => {
+            (DirectiveKind::Do(name.into()), format!("do {who}.{name}"))
+        }
+        Some(StepKind::Crash { .. }) => (DirectiveKind::Crash, format!("crash {who}")),
+        Some(StepKind::Stop { .. }) => (DirectiveKind::Stop, format!("stop {who}")),
+        Some(StepKind::Restart) => (DirectiveKind::Restart, format!("restart {who}")),
+    };
+
+    let written: Vec<_> = taken.inputs(spec).iter().map(|value| spec.show_source(value)).collect();
+    let all_known = written.len() == declared.map_or(0, |step| step.inputs.len());
+    let printable = written.iter().all(|text| !text.contains(char::is_control));
+    let given = !written.is_empty() && all_known && printable;
+    if given {
+        text += &format!("({})", written.join(", "));
+    }
+    if let Some(letter) = &letter {
+        text += &narrowing(spec, run, letter);
+    }
+
+    let inputs = given.then(|| taken.inputs(spec).to_vec());
+    let attempts = run.attempts(&Request { kind, instance, letter, inputs });
+    let (at, (_, outcome)) = run
+        .steps(&attempts)
+        .enumerate()
+        .find(|(_, (other, outcome))| *other == taken && same_end(outcome, &step.outcome))?;
+    if at > 0 {
+        text += &format!(" outcome {}", at + 1);
+    }
+    Some((text, Transition { taken: taken.clone(), outcome: outcome.clone() }))
+}
+
+/// The `from` and `where` that set a message apart from the others of its kind.
+fn narrowing(spec: &Spec, run: &Run, letter: &Letter) -> String {
+    let rivals = || run.ages.letters().filter(|l| l.to == letter.to && l.case() == letter.case());
+    let mut text = String::new();
+    if rivals().any(|rival| rival.from != letter.from) {
+        text += &format!(" from {}", spec.show_source(&Value::Instance(letter.from)));
+    }
+    if rivals().find(|rival| rival.from == letter.from) != Some(letter) {
+        text += &format!(" where msg == {}", spec.show_source(&letter.message));
+    }
+    text
+}
+
+fn same_end(a: &Outcome, b: &Outcome) -> bool {
+    let place = |outcome: &Outcome| outcome.failure.as_ref().map(|failure| failure.span);
+    a.world == b.world && place(a) == place(b)
+}

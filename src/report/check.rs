@@ -1,0 +1,249 @@
+//! From what a search found to a report.
+
+use super::growth::{stats, stopped};
+use super::narrator::equations;
+use super::words::{capitalised, counted};
+use super::{
+    DiagnosticReport, ErrorReport, Explained, Narrator, Note, PropertyReport, Reasoner, Report,
+    Status, Story, SymmetryRow, UnusedStep, Verdict,
+};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{PropertyKind, Spec};
+use crate::model::Trace;
+use crate::search::{self, Doubt, Findings, Judgement, Options, Unused};
+
+/// A trace that a search found, and what it shows.
+#[derive(Clone, Debug)]
+pub struct Finding<'a> {
+    /// The property's name, or `stuck` or `error`. No two are the same in any case of letters.
+    pub name: String,
+    /// Such as `fenced is broken`.
+    pub title: String,
+    pub trace: &'a Trace,
+    /// Whether the trace goes on for ever, round its loop or at rest.
+    pub endless: bool,
+}
+
+/// Every trace: those of the properties, then the stuck world's, then the error's.
+pub fn traces<'a>(spec: &Spec, findings: &'a Findings) -> Vec<Finding<'a>> {
+    let mut all: Vec<Finding> = Vec::new();
+    let mut add = |name: &str, title: String, trace, endless| {
+        let mut name = name.to_string();
+        while all.iter().any(|other| other.name.to_lowercase() == name.to_lowercase()) {
+            name.push('_');
+        }
+        all.push(Finding { name, title, trace, endless });
+    };
+    for judgement in &findings.properties {
+        let property = &spec.properties[judgement.property];
+        let fate = if property.kind == PropertyKind::Reachable { "reached" } else { "broken" };
+        if let Some(trace) = &judgement.trace {
+            let title = format!("{} is {fate}", property.name);
+            add(&property.name, title, trace, property.kind.is_liveness());
+        }
+    }
+    if let Some(trace) = &findings.stuck {
+        add("stuck", "The design gets stuck".into(), trace, false);
+    }
+    if let Some(error) = findings.error.as_ref().filter(|error| error.failure.is_some()) {
+        add("error", "The design hits an error".into(), &error.trace, false);
+    }
+    all
+}
+
+impl Status {
+    pub fn of(findings: &Findings) -> Status {
+        let mut verdicts = findings.properties.iter().map(|judgement| judgement.verdict);
+        let broken = verdicts.clone().any(|verdict| verdict == search::Verdict::Broken);
+        if broken || findings.stuck.is_some() || findings.error.is_some() {
+            Status::Broken
+        } else if findings.stop.is_some() || verdicts.any(|v| v != search::Verdict::Holds) {
+            Status::Inconclusive
+        } else {
+            Status::Holds
+        }
+    }
+}
+
+impl Report {
+    pub fn new(
+        narrator: &Narrator,
+        options: &Options,
+        findings: &Findings,
+        warnings: &[Diagnostic],
+    ) -> Report {
+        let spec = narrator.spec();
+        let reasoner = &mut Reasoner::new(narrator);
+        let properties = findings.properties.iter();
+        let never_ran = findings.never_ran.iter().filter(|_| findings.stop.is_none());
+        let never_ran = never_ran.map(|(actor, step)| {
+            let (actor, step) = (&spec.actors[*actor], &spec.actors[*actor].steps[*step]);
+            let place = narrator.place(step.span);
+            UnusedStep { actor: actor.name.clone(), step: narrator.head(step), place }
+        });
+        Report {
+            header: narrator.header(),
+            status: Status::of(findings),
+            from: None,
+            complete: findings.stop.is_none(),
+            stopped: findings.stop.map(stopped),
+            bounded: findings.bounded,
+            states: findings.states,
+            transitions: findings.transitions,
+            depth: findings.depth,
+            symmetry: findings.symmetry.iter().map(|row| symmetry(narrator, row)).collect(),
+            properties: properties.map(|j| PropertyReport::new(reasoner, j, findings)).collect(),
+            checks_stuck: options.stuck,
+            stuck: (findings.stuck.as_ref()).map(|trace| Explained {
+                story: narrator.story(trace),
+                reason: reasoner.stuck(trace),
+            }),
+            error: findings.error.as_ref().map(|error| ErrorReport::new(reasoner, error)),
+            notes: notes(reasoner, findings),
+            never_ran: never_ran.collect(),
+            stats: findings.census.as_ref().map(|census| stats(narrator, census, findings)),
+            diagnostics: DiagnosticReport::all(warnings, narrator.sources),
+        }
+    }
+}
+
+impl ErrorReport {
+    pub fn new(reasoner: &mut Reasoner, error: &search::ErrorFinding) -> Self {
+        let (narrator, failure) = (reasoner.narrator, error.failure.as_ref());
+        ErrorReport {
+            message: failure.map_or("there is no initial world".into(), |f| narrator.failure(f)),
+            place: failure.map(|failure| narrator.place(failure.span)),
+            explained: Explained {
+                story: narrator.story(&error.trace),
+                reason: reasoner.error(error),
+            },
+        }
+    }
+}
+
+impl PropertyReport {
+    pub fn new(reasoner: &mut Reasoner, judgement: &Judgement, findings: &Findings) -> Self {
+        let narrator = reasoner.narrator;
+        let property = &narrator.spec().properties[judgement.property];
+        let explained = match &judgement.trace {
+            Some(trace) => Explained {
+                story: narrator.story(trace),
+                reason: reasoner.property(judgement.property, &judgement.binding, trace),
+            },
+            None => {
+                let reason = without_trace(narrator, judgement, findings);
+                let reason = reason.map(|text| narrator.note(0, property.span, text));
+                Explained { story: Story::default(), reason: reason.into_iter().collect() }
+            }
+        };
+        PropertyReport {
+            name: property.name.clone(),
+            kind: property.kind.keyword().into(),
+            doc: property.doc.clone(),
+            place: narrator.place(property.span),
+            verdict: match judgement.verdict {
+                search::Verdict::Holds => Verdict::Holds,
+                search::Verdict::Broken => Verdict::Broken,
+                search::Verdict::Untested => Verdict::Untested,
+                search::Verdict::Incomplete(_) => Verdict::Incomplete,
+            },
+            binding: narrator.bindings(&property.bindings, &judgement.binding),
+            explained,
+        }
+    }
+}
+
+/// Why a verdict has no trace, and what to do next.
+fn without_trace(
+    narrator: &Narrator,
+    judgement: &Judgement,
+    findings: &Findings,
+) -> Option<String> {
+    let property = &narrator.spec().properties[judgement.property];
+    let so_far =
+        if property.kind == PropertyKind::Reachable { "Not reached" } else { "Not broken" };
+    Some(match (judgement.verdict, property.premise) {
+        (search::Verdict::Holds, _) => return None,
+        (search::Verdict::Broken, _) => {
+            let values = equations(&narrator.bindings(&property.bindings, &judgement.binding));
+            let values = values.iter().map(|value| format!("for {value}, ")).collect::<String>();
+            let inside = if findings.bounded { " inside the `bound`" } else { "" };
+            capitalised(&format!(
+                "{values}no world{inside} has {}. If one should, look for a guard that is too \
+                 strict, or raise an `atMost`, a budget or a parameter.",
+                narrator.condition(property.claim)
+            ))
+        }
+        (search::Verdict::Untested, Some(premise)) => format!(
+            "{} is never true, so the property claims nothing. Correct that condition, or raise \
+             the `atMost`, budget or parameter that keeps the design from getting there.",
+            narrator.condition(premise)
+        ),
+        (search::Verdict::Untested, None) => "The design never comes to rest: some fair step is \
+            always possible, so the property claims nothing. Give the step that goes on for ever \
+            an `atMost`, or use `eventuallyAlways`."
+            .into(),
+        (search::Verdict::Incomplete(doubt), _) => match doubt {
+            Doubt::Stopped(stop) => format!(
+                "{so_far} in the {} explored before {}.",
+                counted(findings.states, "world"),
+                stopped(stop).reason
+            ),
+            Doubt::Failed => "The property itself hits an error. Fix that, and check again.".into(),
+            Doubt::NoInitialWorld => "There is no initial world to judge it in.".into(),
+            Doubt::StepFails => format!(
+                "{so_far}, but a step hits an error, and what would follow it is unknown. Fix the \
+                 error, and check again."
+            ),
+            Doubt::LeavesBound => format!(
+                "{so_far} inside the `bound`, but a run that matters to it leaves the bound, and \
+                 what happens out there is unknown. Widen the bound, or limit the steps with \
+                 `atMost` instead."
+            ),
+        },
+    })
+}
+
+fn symmetry(narrator: &Narrator, row: &search::Symmetry) -> SymmetryRow {
+    let actor = &narrator.spec().actors[row.actor];
+    let unused = row.unused.map(|unused| match unused {
+        Unused::TurnedOff => "it is turned off",
+        Unused::Liveness => "fair loops are sought without it",
+        Unused::From => "the search starts from a scenario's end",
+        Unused::OrderMatters => "the order of the instances can decide whether there is an error",
+        Unused::TooFew => "there are fewer than two instances",
+    });
+    let refuted = row.refuted.as_ref();
+    SymmetryRow {
+        actor: actor.name.clone(),
+        claimed: actor.symmetric.is_some(),
+        proved: refuted.is_none(),
+        used: row.is_used(),
+        reason: (refuted.map(|(span, why)| format!("{} {why}", narrator.code(*span))))
+            .or(unused.map(String::from)),
+        place: refuted.map(|(span, _)| narrator.place(*span)),
+    }
+}
+
+fn notes(reasoner: &mut Reasoner, findings: &Findings) -> Vec<Note> {
+    let spec = reasoner.narrator.spec();
+    let mut notes = Vec::new();
+    if findings.bounded {
+        let text = "A `bound` kept some worlds out. The verdicts speak only of those inside it.";
+        notes.push(Note::new(0, text));
+    }
+    if let Some(world) = findings.masked.as_ref().filter(|_| findings.stuck.is_none()) {
+        notes.extend(reasoner.masked(world));
+    }
+    let promises = |judgement: &Judgement| {
+        judgement.verdict == search::Verdict::Holds
+            && spec.properties[judgement.property].kind != PropertyKind::Reachable
+    };
+    let holds = Status::of(findings) == Status::Holds || findings.properties.iter().any(promises);
+    if holds && !spec.has_faults() && spec.links.is_empty() {
+        let text = "This spec declares no fault, so `holds` assumes a perfect network and no \
+                    crashes. Add `lose`, `duplicate` or `crash` to an actor to test it harder.";
+        notes.push(Note::new(0, text));
+    }
+    notes
+}

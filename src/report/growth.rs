@@ -1,0 +1,174 @@
+//! Why a search is large, and what to do about it.
+
+use super::words::{bytes, counted, listed};
+use super::{Limit, Narrator, Note, Stats, Stopped, ValueCount};
+use crate::ir::{ActorId, Spec, StepKind, Type};
+use crate::search::{Census, Findings, Stop, Subject, Tally, Unused};
+
+const MAX_GROWING_HINTS: usize = 3;
+
+pub(super) fn stopped(stop: Stop) -> Stopped {
+    let (by, reason, advice) = match stop {
+        Stop::Finding => (
+            Limit::Finding,
+            "a finding ended the search".into(),
+            "Fix what was found, or pass `--keep-going` to search on.",
+        ),
+        Stop::States(most) => (
+            Limit::States,
+            format!("the search reached its limit of {}", counted(most, "world")),
+            "Raise `--max-states`, or make the design smaller.",
+        ),
+        Stop::Depth(most) => (
+            Limit::Depth,
+            format!("the search reached its limit of {}", counted(most, "step")),
+            "Raise `--depth`, or make the design smaller.",
+        ),
+        Stop::Time => (
+            Limit::Time,
+            "time ran out".into(),
+            "Raise `--time-limit`, or make the design smaller.",
+        ),
+        Stop::Memory(most) => (
+            Limit::Memory,
+            format!("the search reached its memory limit of {}", bytes(most)),
+            "Raise `--memory-limit`, or make the design smaller.",
+        ),
+        Stop::Interrupt => (
+            Limit::Interrupt,
+            "the search was interrupted".into(),
+            "Let it run longer, or make the design smaller.",
+        ),
+    };
+    Stopped { by, reason, advice: advice.into() }
+}
+
+pub(super) fn stats(narrator: &Narrator, census: &Census, findings: &Findings) -> Stats {
+    let spec = narrator.spec();
+    let mut tallies: Vec<&Tally> = census.tallies.iter().collect();
+    tallies.sort_by_key(|tally| std::cmp::Reverse(tally.distinct));
+    let count = |tally: &&Tally| ValueCount {
+        name: name(spec, tally.subject),
+        distinct: tally.distinct,
+        at_least: tally.at_least,
+        growing: tally.growing,
+        newest: tally.newest.as_ref().map(|value| narrator.value(value)),
+    };
+    let growing = tallies.iter().filter(|tally| tally.growing).take(MAX_GROWING_HINTS);
+    let mut hints: Vec<_> = growing.map(|tally| growing_hint(narrator, tally.subject)).collect();
+    if !hints.is_empty() {
+        hints.extend(unlimited_steps(narrator));
+    }
+    hints.extend(symmetry_hints(narrator, findings));
+    if findings.stop.is_some() {
+        hints.extend(smaller_settings(narrator));
+        hints.push(Note::new(0, "`feynman simulate` looks for bugs in a design of any size."));
+    }
+    Stats { levels: census.levels.clone(), values: tallies.iter().map(count).collect(), hints }
+}
+
+fn name(spec: &Spec, subject: Subject) -> String {
+    match subject {
+        Subject::Shared(id) => spec.shared[id].name.clone(),
+        Subject::Var(actor, id) => {
+            format!("{}.{}", spec.actors[actor].name, spec.actors[actor].variables[id].name)
+        }
+        Subject::Message(case) => format!("message {}", spec.cases[case].name),
+        Subject::Mailbox(actor) => format!("in flight to {}", spec.actors[actor].name),
+    }
+}
+
+fn growing_hint(narrator: &Narrator, subject: Subject) -> Note {
+    let spec = narrator.spec();
+    let (variable, owner) = match subject {
+        Subject::Shared(id) => (&spec.shared[id], None),
+        Subject::Var(actor, id) => (&spec.actors[actor].variables[id], Some(&spec.actors[actor])),
+        Subject::Message(case) => {
+            let case = &spec.cases[case];
+            let text = format!(
+                "`{}` keeps carrying new values. Limit the variables that its fields come from.",
+                case.name
+            );
+            return narrator.note(0, case.span, text);
+        }
+        Subject::Mailbox(actor) => {
+            let actor = &spec.actors[actor];
+            let text = format!(
+                "Messages to `{}` keep piling up in new ways. If one is sent again and again, \
+                 declare it `duplicating message`, so that its copies count as one, or give the \
+                 step that sends it an `atMost`.",
+                actor.name
+            );
+            return narrator.note(0, actor.span, text);
+        }
+    };
+    let test = match variable.ty {
+        Type::Int => Some(format!("{} <= 3", variable.name)),
+        Type::List(_) | Type::Set(_) | Type::Bag(_) | Type::Map(..) => {
+            Some(format!("{}.size() <= 3", variable.name))
+        }
+        _ => None,
+    };
+    let bound = match (test, owner) {
+        (None, _) => "a `bound`".into(),
+        (Some(test), None) => format!("`bound {test}`"),
+        (Some(test), Some(actor)) if actor.count.is_none() => {
+            format!("`bound {}.{test}`", actor.name)
+        }
+        (Some(test), Some(actor)) => format!("`bound {}.all(x => x.{test})`", actor.name),
+    };
+    let text = format!(
+        "`{}` keeps taking new values. If it has no end, give the step that changes it an \
+         `atMost`, or add {bound}.",
+        name(spec, subject)
+    );
+    narrator.note(0, variable.span, text)
+}
+
+/// The steps that can set things going any number of times.
+fn unlimited_steps(narrator: &Narrator) -> Option<Note> {
+    let mut names = Vec::new();
+    for actor in &narrator.spec().actors {
+        let unlimited = actor.steps.iter().filter(|step| {
+            step.at_most.is_none()
+                && step.spends.is_empty()
+                && !matches!(step.kind, StepKind::On(_) | StepKind::Lose(_) | StepKind::Restart)
+        });
+        names.extend(unlimited.map(|step| format!("`{}` of {}", narrator.head(step), actor.name)));
+    }
+    if names.len() > 6 {
+        let more = names.split_off(5).len();
+        names.push(format!("{more} more"));
+    }
+    let text = format!("There is no `atMost` or `spend` on {}.", listed(&names, "and"));
+    (!names.is_empty()).then(|| Note::new(0, text))
+}
+
+fn symmetry_hints(narrator: &Narrator, findings: &Findings) -> Vec<Note> {
+    let several = |actor: ActorId| narrator.model.program.counts[actor.index()] > 1;
+    let rows = findings.symmetry.iter().filter(|row| several(row.actor));
+    let hints = rows.filter_map(|row| {
+        let actor = &narrator.spec().actors[row.actor].name;
+        let opening = format!("The search cannot treat the instances of `{actor}` as one another");
+        match (&row.refuted, row.unused) {
+            (Some((span, why)), _) => Some(narrator.quote(0, *span, format!("{opening}, as this {why}"))),
+            (_, Some(Unused::Liveness)) => Some(Note::new(0, format!(
+                "{opening} while it seeks fair loops. Check the safety properties alone with `--only`."
+            ))),
+            (_, Some(Unused::TurnedOff)) => Some(Note::new(0, format!(
+                "`{actor}` is symmetric, so the search is smaller without `--no-symmetry`."
+            ))),
+            _ => None,
+        }
+    });
+    hints.collect()
+}
+
+fn smaller_settings(narrator: &Narrator) -> Option<Note> {
+    let params = narrator.header().params;
+    let (name, value) = (params.iter())
+        .filter_map(|(name, value)| Some((name, value.as_i64().filter(|value| *value > 1)?)))
+        .min_by_key(|(_, value)| std::cmp::Reverse(*value))?;
+    let text = format!("Most bugs show in a small design: try `--set {name}={}`.", value - 1);
+    Some(Note::new(0, text))
+}

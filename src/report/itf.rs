@@ -1,0 +1,191 @@
+//! Traces in the Informal Trace Format (Apalache's ADR 015), which other tools read.
+
+use serde_json::{Map, Value as Json, json};
+
+use super::{Finding, Narrator, to_json};
+use crate::ir::{ActorId, BudgetId, CaseId, DataKind, SharedId, Spec, TimerId, Type, VarId};
+use crate::model::{Model, World};
+use crate::value::{Instance, Value};
+use crate::vm::State;
+
+/// One state for each world. A step that fails leads to none.
+pub fn itf(narrator: &Narrator, finding: &Finding) -> String {
+    let (trace, encoder) =
+        (finding.trace, Encoder { model: narrator.model, spec: narrator.spec() });
+    // The loop's last step leads back to the state that `loop` names.
+    let turn = &trace.cycle[..trace.cycle.len().saturating_sub(1)];
+    let steps = trace.steps.iter().chain(turn).map(|step| {
+        let action =
+            format!("{}: {}", narrator.name(step.taken.instance), narrator.action(&step.taken));
+        (action, &step.outcome)
+    });
+    let ends = [("init".to_string(), &trace.start)].into_iter().chain(steps);
+    let states =
+        ends.filter(|(_, end)| end.failure.is_none()).enumerate().map(|(index, (action, end))| {
+            let mut state =
+                Map::from_iter([("#meta".into(), json!({"index": index, "action": action}))]);
+            state.extend(encoder.world(&end.world));
+            to_json(&state)
+        });
+
+    let header = narrator.header();
+    let mut head = json!({
+        "#meta": {
+            "format": "ITF",
+            "format-description": "https://apalache-mc.org/docs/adr/015adr-trace.html",
+            "source": header.file,
+            "description": finding.title,
+            "settings": header.flags().join(" "),
+        },
+        "vars": Vec::from_iter(encoder.world(&trace.start.world).keys()),
+    });
+    if finding.endless {
+        head["loop"] = trace.steps.len().into();
+    }
+    // States are written one at a time, since a long trace's tree would take far more memory.
+    let head = to_json(&head);
+    let head = head.strip_suffix("}\n").unwrap_or(&head);
+    format!("{head},\"states\":[\n{}]}}\n", states.collect::<Vec<_>>().join(","))
+}
+
+struct Encoder<'a> {
+    model: &'a Model,
+    spec: &'a Spec,
+}
+
+impl Encoder<'_> {
+    fn world(&self, world: &World) -> Map<String, Json> {
+        let get = |state, ty: &Type| self.value(world.get(self.model, state), ty);
+        let shared = (0..).map(SharedId).zip(&self.spec.shared);
+        let shared =
+            shared.map(|(id, shared)| (shared.name.clone(), get(State::Shared(id), &shared.ty)));
+        let budgets = (0..).map(BudgetId).zip(&self.spec.budgets);
+        let budgets =
+            budgets.map(|(id, budget)| (budget.name.clone(), get(State::Budget(id), &Type::Int)));
+        let actors = self
+            .model
+            .actors()
+            .map(|id| (self.spec.actors[id].name.clone(), self.actor(world, id)));
+        let letters = world.letters(self.model).into_iter().map(|letter| {
+            let message = letter.case().map(|case| self.tagged(case, letter.message.items(), &[]));
+            let [from, to] = [letter.from, letter.to].map(|end| self.spec.instance_name(end));
+            json!({"from": from, "to": to, "msg": message})
+        });
+        shared
+            .chain(budgets)
+            .chain(actors)
+            .chain([("$inFlight".into(), letters.collect())])
+            .collect()
+    }
+
+    /// A record for an actor with one instance, and otherwise a map of records.
+    fn actor(&self, world: &World, id: ActorId) -> Json {
+        let actor = &self.spec.actors[id];
+        let record = |instance: Instance| -> Json {
+            let variables = (0..).map(VarId).zip(&actor.variables);
+            let variables = variables.map(|(id, v)| (&*v.name, State::Var(instance, id), &v.ty));
+            let timers = (0..).map(TimerId).zip(&actor.timers);
+            let timers = timers.map(|(id, t)| (&*t.name, State::Timer(instance, id), &Type::Bool));
+            let fields = variables.chain(timers).chain([("$up", State::Up(instance), &Type::Bool)]);
+            fields
+                .map(|(name, state, ty)| (name, self.value(world.get(self.model, state), ty)))
+                .collect()
+        };
+        let instances = self.model.program.instances(id);
+        let entries =
+            instances.map(|instance| json!([self.spec.instance_name(instance), record(instance)]));
+        match actor.count {
+            Some(_) => json!({"#map": Json::from_iter(entries)}),
+            None => record(Instance { actor: id, index: 0 }),
+        }
+    }
+
+    /// The type is needed only to tell a present optional from a plain value.
+    fn value(&self, value: &Value, ty: &Type) -> Json {
+        let parts = ty.parts();
+        let part = |at: usize| parts.get(at).copied().unwrap_or(&Type::Nothing);
+        let each =
+            |items: &[Value]| Json::from_iter(items.iter().map(|item| self.value(item, part(0))));
+        match (value, ty) {
+            (Value::None, _) => json!({"tag": "None", "value": {"#tup": []}}),
+            (_, Type::Optional(inner)) if matches!(**inner, Type::Optional(_)) => {
+                self.value(value, inner)
+            }
+            (_, Type::Optional(inner)) => json!({"tag": "Some", "value": self.value(value, inner)}),
+            (Value::Bool(truth), _) => json!(truth),
+            (Value::Int(number), _) => json!({"#bigint": number.to_string()}),
+            (Value::Instance(_) | Value::String(_), _) => json!(self.spec.show(value)),
+            (Value::Case(case, fields), _) => {
+                match self.spec.data[self.spec.cases[*case].data].kind {
+                    DataKind::Enum => self.tagged(*case, fields, &parts),
+                    _ => self.record(*case, fields, &parts),
+                }
+            }
+            (Value::Tuple(items), _) => {
+                let items = items.iter().enumerate().map(|(at, item)| self.value(item, part(at)));
+                json!({"#tup": Json::from_iter(items)})
+            }
+            (Value::List(items), _) => each(items),
+            (Value::Set(items), _) => json!({"#set": each(items)}),
+            (Value::Bag(items), _) => {
+                let entries = items.chunk_by(|a, b| a == b).map(|copies| {
+                    json!([self.value(&copies[0], part(0)), {"#bigint": copies.len().to_string()}])
+                });
+                json!({"#map": Json::from_iter(entries)})
+            }
+            (Value::Map(items), _) => {
+                let entries = items.chunks_exact(2).map(|entry| {
+                    json!([self.value(&entry[0], part(0)), self.value(&entry[1], part(1))])
+                });
+                json!({"#map": Json::from_iter(entries)})
+            }
+        }
+    }
+
+    fn tagged(&self, case: CaseId, fields: &[Value], arguments: &[&Type]) -> Json {
+        let value = if fields.is_empty() {
+            json!({"#tup": []})
+        } else {
+            self.record(case, fields, arguments)
+        };
+        json!({"tag": self.spec.cases[case].name, "value": value})
+    }
+
+    fn record(&self, case: CaseId, values: &[Value], arguments: &[&Type]) -> Json {
+        let fields = self.spec.cases[case].fields.iter().zip(values);
+        fields
+            .map(|(field, value)| (&field.name, self.value(value, &field.ty.filled(arguments))))
+            .collect()
+    }
+}
+
+impl Type {
+    /// The types directly inside this one.
+    fn parts(&self) -> Vec<&Type> {
+        match self {
+            Type::Data(_, parts) | Type::Tuple(parts) => parts.iter().collect(),
+            Type::List(part) | Type::Set(part) | Type::Bag(part) => vec![part],
+            Type::Map(key, value) => vec![key, value],
+            _ => Vec::new(),
+        }
+    }
+
+    /// With its type parameters replaced.
+    fn filled(&self, arguments: &[&Type]) -> Type {
+        let one = |part: &Type| part.filled(arguments).into();
+        let all = |parts: &[Type]| parts.iter().map(|part| part.filled(arguments)).collect();
+        match self {
+            Type::Parameter(at) => {
+                arguments.get(*at as usize).map_or(Type::Nothing, |ty| (*ty).clone())
+            }
+            Type::Data(data, parts) => Type::Data(*data, all(parts)),
+            Type::Tuple(parts) => Type::Tuple(all(parts)),
+            Type::List(part) => Type::List(one(part)),
+            Type::Set(part) => Type::Set(one(part)),
+            Type::Bag(part) => Type::Bag(one(part)),
+            Type::Optional(part) => Type::Optional(one(part)),
+            Type::Map(key, value) => Type::Map(one(key), one(value)),
+            _ => self.clone(),
+        }
+    }
+}

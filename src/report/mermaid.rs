@@ -1,0 +1,134 @@
+//! Traces as Mermaid sequence diagrams. An arrow is drawn at the step that takes its message.
+
+use foldhash::HashMap;
+
+use super::text::{Section, sections};
+use super::{Effects, Header, Report, Step, StepKind, Story};
+use crate::diagnostic::harmless;
+
+/// One diagram, with each trace of the report under its own heading.
+pub fn mermaid(report: &Report) -> String {
+    diagram(&report.header, &traced(report))
+}
+
+/// A Markdown page with a diagram for each trace.
+pub fn mermaid_markdown(report: &Report) -> String {
+    let fenced = |group: &[_]| format!("```mermaid\n{}```\n", diagram(&report.header, group));
+    match &traced(report)[..] {
+        [] => fenced(&[]),
+        all => all.chunks(1).map(fenced).collect::<Vec<_>>().join("\n"),
+    }
+}
+
+/// Each story once, with the headings of what it shows.
+fn traced(report: &Report) -> Vec<(String, &Story)> {
+    let groups = sections(report).into_iter().filter_map(|group| {
+        let headings: Vec<_> =
+            group.iter().map(|section: &Section| section.heading.as_str()).collect();
+        Some((headings.join("; "), group[0].story?))
+    });
+    groups.collect()
+}
+
+fn diagram(header: &Header, stories: &[(String, &Story)]) -> String {
+    // Users' names never serve as ids, so none can be taken for a keyword.
+    let instances = header.instances.iter().enumerate();
+    let ids = instances.map(|(at, instance)| (instance.name.as_str(), at)).collect();
+    let mut diagram = Diagram { text: "sequenceDiagram\n".into(), ids };
+    for (at, instance) in header.instances.iter().enumerate() {
+        diagram.line(&format!("participant p{at} as {}", escaped(&instance.name)));
+    }
+    if header.instances.is_empty() {
+        diagram.line(&format!("participant p0 as {}", escaped(&header.spec)));
+    }
+    let everyone = match header.instances.len() {
+        0 | 1 => "p0".into(),
+        count => format!("p0,p{}", count - 1),
+    };
+    if stories.is_empty() {
+        diagram.note(&everyone, vec!["There is no trace to show".into()]);
+    }
+    for (heading, story) in stories {
+        diagram.note(&everyone, vec![heading.clone()]);
+        diagram.note(&everyone, details(&story.start, None));
+        story.trace.iter().for_each(|step| diagram.step(step));
+        if !story.cycle.is_empty() {
+            diagram.line("loop for ever");
+            story.cycle.iter().for_each(|step| diagram.step(step));
+            diagram.line("end");
+        }
+    }
+    diagram.text
+}
+
+struct Diagram<'a> {
+    text: String,
+    ids: HashMap<&'a str, usize>,
+}
+
+impl Diagram<'_> {
+    fn step(&mut self, step: &Step) {
+        let id = |name: &str| format!("p{}", self.ids.get(name).unwrap_or(&0));
+        let (who, from) = (id(&step.actor), step.message.as_ref().map(|message| id(&message.from)));
+        let mut lines = details(&step.effects, Some(&step.actor));
+        let fault = if step.fault { "fault: " } else { "" };
+        if step.fault {
+            self.line("rect rgba(220, 50, 50, 0.15)");
+        }
+        match step.message.as_ref().zip(from) {
+            Some((message, from)) => {
+                let (arrow, text) = match step.kind {
+                    StepKind::On if message.tone.is_some() => ("-->>", &message.text),
+                    StepKind::On => ("->>", &message.text),
+                    StepKind::Duplicate => ("--)", &step.text),
+                    _ => ("-x", &step.text),
+                };
+                let text = escaped(&format!("{}. {fault}{text}", step.number));
+                self.line(&format!("{from}{arrow}{who}: {text}"));
+            }
+            None => lines.insert(0, format!("{}. {fault}{}", step.number, step.text)),
+        }
+        self.note(&who, lines);
+        if step.fault {
+            self.line("end");
+        }
+    }
+
+    fn note(&mut self, over: &str, lines: Vec<String>) {
+        if !lines.is_empty() {
+            let lines: Vec<_> = lines.iter().map(|line| escaped(line)).collect();
+            self.line(&format!("Note over {over}: {}", lines.join("<br/>")));
+        }
+    }
+
+    fn line(&mut self, line: &str) {
+        self.text.extend(["  ", line, "\n"]);
+    }
+}
+
+fn details(effects: &Effects, subject: Option<&str>) -> Vec<String> {
+    let sends = effects.dispatches(subject).into_iter().map(|text| format!("sends {text}"));
+    (effects.phrases(subject).into_iter().chain(sends))
+        .chain(effects.says.iter().map(|text| format!("“{text}”")))
+        .chain(effects.error.iter().map(|error| format!("error: {error}")))
+        .collect()
+}
+
+/// Text with an entity code for each character that could mean something to Mermaid or to HTML:
+/// `;` and `#` end a text, `%%` opens a comment or directive, `$$` a formula, `wrap:` a setting.
+fn escaped(text: &str) -> String {
+    let text = harmless(text.trim());
+    let mut safe = String::with_capacity(text.len());
+    for (at, character) in text.char_indices() {
+        let plain = match character {
+            ':' => text[at + 1..].starts_with(' ') && !text[..at].ends_with(['p', 'P']),
+            _ => character.is_alphanumeric() || " .,()[]=+-/'!?_…“”".contains(character),
+        };
+        if plain {
+            safe.push(character);
+        } else {
+            safe.push_str(&format!("#{};", character as u32));
+        }
+    }
+    if safe.is_empty() { "#160;".into() } else { safe }
+}

@@ -1,0 +1,30 @@
+//! Findings as data, and their forms: for a terminal, JSON, ITF, Mermaid and scenarios.
+//!
+//! A [`Narrator`] tells what happened in a trace, and a [`Reasoner`] says why it matters. Both give
+//! plain data, which is all that the terminal, JSON and Mermaid forms see.
+
+mod changes;
+mod check;
+mod data;
+mod expectation;
+mod growth;
+mod itf;
+mod json;
+mod mermaid;
+mod narrator;
+mod reason;
+mod scenario;
+mod story;
+pub mod text;
+pub mod words;
+
+pub use check::{Finding, traces};
+pub use data::*;
+pub use expectation::{describe_difference, describe_settings};
+pub use itf::itf;
+pub use json::{schema, to_json};
+pub use mermaid::{mermaid, mermaid_markdown};
+pub use narrator::Narrator;
+pub use reason::Reasoner;
+pub use scenario::{as_scenario, as_scenarios};
+pub use story::*;

@@ -1,0 +1,154 @@
+//! Where code failed, and the values that it had there.
+
+use super::Reasoner;
+use super::condition::Explainer;
+use super::probe::{Scene, Scope};
+use crate::ir::{Expr, ExprKind, Function, LocalId, Stmt, StmtKind};
+use crate::model::{Stepper, World};
+use crate::report::narrator::equations;
+use crate::report::words::{capitalised, moment};
+use crate::report::{Note, reason::abridged};
+use crate::search::{ErrorFinding, ErrorPlace};
+use crate::source::Span;
+use crate::value::Instance;
+use crate::vm::{Failure, FailureKind};
+
+const MAX_CALLS: usize = 5;
+const MAX_LOCALS: usize = 10;
+
+impl<'a> Reasoner<'a> {
+    pub fn error(&mut self, error: &ErrorFinding) -> Vec<Note> {
+        let (spec, trace) = (self.narrator.spec(), &error.trace);
+        let Some(failure) = &error.failure else { return self.no_initial_world() };
+        let steps = trace.steps.len();
+        let when = capitalised(&moment(steps));
+        let (opening, this) = match &error.place {
+            ErrorPlace::NoInitialWorld | ErrorPlace::Init => ("The start fails".into(), None),
+            ErrorPlace::Step => {
+                (format!("Step {steps} fails"), trace.steps.last().map(|step| step.taken.instance))
+            }
+            ErrorPlace::Bound => (format!("{when}, a `bound` fails"), None),
+            ErrorPlace::Final => (format!("{when}, a `final` fails"), None),
+            ErrorPlace::Property(id, binding) => {
+                let property = &spec.properties[*id];
+                let values = equations(&self.narrator.bindings(&property.bindings, binding));
+                let values: String = values.iter().map(|value| format!(" for {value}")).collect();
+                (format!("{when}, the property `{}` fails{values}", property.name), None)
+            }
+        };
+        self.failure(&opening, failure, (trace.world(steps.saturating_sub(1)), trace.end()), this)
+    }
+
+    /// The line that failed and its values. `world` is as the code had left it, on instance `this`.
+    pub fn failure(
+        &mut self,
+        opening: &str,
+        failure: &Failure,
+        (before, world): (&World, &World),
+        this: Option<Instance>,
+    ) -> Vec<Note> {
+        let narrator = self.narrator;
+        let text = format!("{opening}: {}", narrator.failure(failure));
+        let mut notes = vec![narrator.quote(0, failure.span, text)];
+        let context = failure.context.as_deref().cloned().unwrap_or_default();
+
+        if let Some((function, stmt)) = self.statement_at(failure.span) {
+            let this = this.filter(|this| function.actor == Some(this.actor));
+            let mut scope = Scope::new(function, this, &[]);
+            for (id, local) in (0..).map(LocalId).zip(&function.locals) {
+                let latest = context.locals.iter().rfind(|(name, _)| *name == local.name);
+                scope.locals.extend(latest.map(|(_, value)| (id, value.clone())));
+            }
+            let mut explainer = Explainer::new(narrator, &mut self.probe, Scene { before, world });
+            match (&stmt.kind, &failure.kind) {
+                (StmtKind::Assert(test, _), FailureKind::Assert(_)) => {
+                    explainer.explain(test, &scope, 1);
+                }
+                _ => stmt.for_each_expr(|expr| {
+                    explainer.origins(around(expr, failure.span), &scope, 1);
+                }),
+            }
+            notes.extend(explainer.finish());
+            notes.extend(self.changed_variable(stmt, &scope, world));
+        }
+
+        let mut locals = Vec::new();
+        for (name, value) in &context.locals {
+            let fact = format!("`{name}` is {}", narrator.value(value));
+            if !notes.iter().any(|note| note.text.contains(&fact)) {
+                locals.push(Note::new(1, fact));
+            }
+        }
+        let mut seen = foldhash::HashSet::default();
+        notes.retain(|note| seen.insert(note.text.clone()));
+        notes.extend(abridged(locals, MAX_LOCALS));
+
+        let calls = context.calls.chunk_by(|a, b| a == b).map(|same| {
+            let ((name, span), times) = (&same[0], same.len());
+            let place = narrator.place(*span);
+            let times = if times > 1 { format!(", {times} times") } else { String::new() };
+            let text = format!("in `{name}`, called at {}:{}{times}", place.file, place.line);
+            narrator.note(1, *span, text)
+        });
+        notes.extend(abridged(calls.collect(), MAX_CALLS));
+        notes
+    }
+
+    /// The value of the variable that a statement was about to change.
+    fn changed_variable(&self, stmt: &Stmt, scope: &Scope, world: &World) -> Option<Note> {
+        use crate::{ir::Root, vm::State};
+        let StmtKind::Change(place, _) = &stmt.kind else { return None };
+        let spec = self.narrator.spec();
+        let (variable, state) = match place.root {
+            Root::Local(_) => return None,
+            Root::Shared(id) => (&spec.shared[id], State::Shared(id)),
+            Root::Var(id) => {
+                (&spec.actors[scope.this?.actor].variables[id], State::Var(scope.this?, id))
+            }
+        };
+        let value = self.narrator.value(world.get(self.narrator.model, state));
+        Some(Note::new(1, format!("`{}` is {value}", variable.name)))
+    }
+
+    /// The innermost statement that holds a span, and its function.
+    fn statement_at(&self, span: Span) -> Option<(&'a Function, &'a Stmt)> {
+        let mut found: Option<(&Function, &Stmt)> = None;
+        for function in &self.narrator.spec().functions {
+            function.walk_statements(&mut |stmt| {
+                if covers(stmt.span, span) && found.is_none_or(|(_, s)| covers(s.span, stmt.span)) {
+                    found = Some((function, stmt));
+                }
+            });
+        }
+        found
+    }
+
+    fn no_initial_world(&mut self) -> Vec<Note> {
+        let mut any = false;
+        Stepper::new(self.narrator.model).each_start(|_| {
+            any = true;
+            std::ops::ControlFlow::Break(())
+        });
+        let why = if any {
+            "Every world that `init` leads to is outside the `bound`, so there is nothing to check."
+        } else {
+            "Every way through `init` meets a `require` that is false, or a `choose` with nothing \
+             to choose, so there is nothing to check."
+        };
+        vec![Note::new(0, why)]
+    }
+}
+
+/// The body of the innermost lambda that holds a span, or else the whole expression.
+fn around(expr: &Expr, span: Span) -> &Expr {
+    let mut found = expr;
+    expr.walk(&mut |inner| match &inner.kind {
+        ExprKind::Lambda(_, body) if covers(body.span, span) => found = body,
+        _ => {}
+    });
+    found
+}
+
+fn covers(outer: Span, inner: Span) -> bool {
+    outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
+}

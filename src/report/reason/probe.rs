@@ -1,0 +1,78 @@
+//! Evaluating any expression of a spec by itself.
+
+use foldhash::HashMap;
+
+use crate::ir::{Expr, ExprKind, Function, FunctionId, LocalId, Pattern};
+use crate::model::{Model, Stepper, World};
+use crate::value::{Instance, Value};
+use crate::vm::{Machine, Program};
+
+/// The world that code sees, and the one that `old` does.
+#[derive(Clone, Copy)]
+pub(super) struct Scene<'w> {
+    pub before: &'w World,
+    pub world: &'w World,
+}
+
+/// What the names in a function stand for, as far as that is known.
+#[derive(Clone)]
+pub(super) struct Scope<'a> {
+    pub function: &'a Function,
+    pub this: Option<Instance>,
+    pub locals: HashMap<LocalId, Value>,
+    /// Whether this is inside `old`.
+    pub past: bool,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(function: &'a Function, this: Option<Instance>, arguments: &[Value]) -> Self {
+        let arguments = arguments.iter().take(function.parameters).cloned();
+        Scope { function, this, locals: (0..).map(LocalId).zip(arguments).collect(), past: false }
+    }
+
+    /// Binds a pattern's names if the value fits it.
+    pub fn bind(&mut self, pattern: &Pattern, value: &Value) -> bool {
+        pattern.fits(value, &mut |local, part| _ = self.locals.insert(local, part.clone()))
+    }
+}
+
+pub(super) struct Probe<'a> {
+    stepper: Stepper<'a>,
+    machine: Machine,
+    /// A copy of the model's program, made on first use, to which expressions are added.
+    program: Option<Program>,
+    /// By the expression's address: its function and that function's parameters.
+    added: HashMap<*const Expr, (FunctionId, Vec<LocalId>)>,
+}
+
+impl<'a> Probe<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        let (stepper, machine) = (Stepper::new(model), Machine::default());
+        Probe { stepper, machine, program: None, added: HashMap::default() }
+    }
+
+    /// Gives `None` if the expression fails, or needs something that the scope does not know.
+    pub fn evaluate(&mut self, expr: &'a Expr, scope: &Scope<'a>, scene: Scene) -> Option<Value> {
+        match &expr.kind {
+            ExprKind::Value(value) => return Some(value.clone()),
+            ExprKind::Local(local) => return scope.locals.get(local).cloned(),
+            ExprKind::Lambda(..) => return None,
+            _ => {}
+        }
+        let needs_self = |inner: &Expr| matches!(inner.kind, ExprKind::This | ExprKind::Others);
+        if scope.this.is_none() && expr.any(&needs_self) {
+            return None;
+        }
+        let program = self.program.get_or_insert_with(|| self.stepper.model().program.clone());
+        let (function, parameters) = self.added.entry(expr).or_insert_with(|| {
+            let parameters = expr.free_locals();
+            (program.add(scope.function.extract(expr, &parameters)), parameters)
+        });
+        let arguments = parameters.iter().map(|local| scope.locals.get(local).cloned());
+        let arguments: Vec<Value> = arguments.collect::<Option<_>>()?;
+        let world = if scope.past { scene.before } else { scene.world };
+        let host = self.stepper.host(scene.before, world);
+        self.machine.refuel();
+        self.machine.call(program, host, *function, scope.this, &arguments).ok()
+    }
+}

@@ -1,0 +1,141 @@
+//! Why a scenario cannot go on, and what could happen instead.
+
+use foldhash::HashSet;
+
+use super::{Reasoner, abridged};
+use crate::ir::DirectiveKind;
+use crate::model::Trace;
+use crate::play::{MAX_SETTLE, MAX_STEPS, Played, Request, Run, Snag, statement};
+use crate::report::Note;
+use crate::report::words::counted;
+
+const MAX_REASONS: usize = 5;
+const MAX_ALTERNATIVES: usize = 15;
+
+impl Reasoner<'_> {
+    /// Empty if the scenario ran through.
+    pub fn snag(&mut self, played: &Played) -> Vec<Note> {
+        let (narrator, spec, trace) = (self.narrator, self.narrator.spec(), &played.trace);
+        let Some((snag, span)) = &played.snag else { return Vec::new() };
+        let (steps, world) = (trace.steps.len(), trace.end());
+        let worlds = (trace.world(steps.saturating_sub(1)), world);
+        let quote = |text: String| narrator.quote(0, *span, text);
+        let blocked = |why: String| quote(format!("Step {} is not possible: {why}", steps + 1));
+        let mut notes = match snag {
+            Snag::Failed(failure) => {
+                return self.failure("The scenario fails", failure, worlds, None);
+            }
+            Snag::StepFailed => {
+                let last = trace.steps.last();
+                let (opening, end) = match last {
+                    Some(step) => (format!("Step {steps} fails"), &step.outcome),
+                    None => ("The start fails".into(), &trace.start),
+                };
+                let this = last.map(|step| step.taken.instance);
+                let explain = |failure| self.failure(&opening, failure, worlds, this);
+                return end.failure.as_ref().map(explain).unwrap_or_default();
+            }
+            Snag::TooFewStarts(count) => {
+                let count = counted(*count as u64, "initial world");
+                return vec![quote(format!("The scenario cannot start: the spec has {count}"))];
+            }
+            Snag::NeverSettles => {
+                let most = counted(MAX_SETTLE as u64, "step");
+                let hint = Note::new(0, "Give it an end with `settle until <condition>`.");
+                return vec![quote(format!("The design has not come to rest after {most}")), hint];
+            }
+            Snag::TooLong => {
+                let most = counted(MAX_STEPS as u64, "step");
+                return vec![quote(format!("A scenario can take at most {most}"))];
+            }
+            Snag::TooFewOutcomes(count) => {
+                vec![blocked(format!("it has only {}", counted(*count as u64, "outcome")))]
+            }
+            Snag::NoSuchStep(request) => {
+                let actor = &spec.actors[request.instance.actor].name;
+                vec![blocked(format!("`{actor}` declares no {}", self.asked(request)))]
+            }
+            Snag::NoMessage(message, to) => {
+                let (name, who) = (&spec.cases[*message].name, narrator.name(*to));
+                let letters = world.letters(narrator.model);
+                let others = letters.iter().filter(|l| l.to == *to && l.is_one_of(&[*message]));
+                let others =
+                    others.map(|l| Note::new(1, format!("in flight is {}", narrator.letter(l))));
+                let others = abridged(others.collect(), MAX_REASONS);
+                let lack = if others.is_empty() { "is in flight" } else { "fits" };
+                [vec![blocked(format!("no {name} to {who} {lack}"))], others].concat()
+            }
+            Snag::Behind(letter, head) => {
+                let head = narrator.value(&head.message);
+                vec![blocked(format!("{} is queued behind {head}", narrator.letter(letter)))]
+            }
+            Snag::NotPossible(request, attempts) => {
+                let mut reasons = Vec::new();
+                for attempt in attempts.iter().take(MAX_REASONS) {
+                    reasons.extend(self.why_not(world, attempt).map(|why| (&attempt.taken, why)));
+                }
+                match (&reasons[..], &request.letter) {
+                    ([], _) if request.inputs.as_ref().is_some_and(|given| !given.is_empty()) => {
+                        vec![blocked("it does not have these inputs to choose from".into())]
+                    }
+                    ([], Some(letter)) => {
+                        vec![blocked(format!(
+                            "no {} takes {}",
+                            self.asked(request),
+                            narrator.letter(letter)
+                        ))]
+                    }
+                    ([(_, why)], _) => vec![blocked(why.clone())],
+                    _ => {
+                        let each = reasons.iter().map(|(taken, why)| {
+                            Note::new(1, format!("{}: {why}", narrator.subject(taken)))
+                        });
+                        [blocked("every way to take it is blocked".into())]
+                            .into_iter()
+                            .chain(each)
+                            .collect()
+                    }
+                }
+            }
+        };
+        notes.extend(self.alternatives(trace));
+        notes
+    }
+
+    /// The declaration that a statement needs.
+    fn asked(&self, request: &Request) -> String {
+        let spec = self.narrator.spec();
+        match &request.kind {
+            DirectiveKind::Do(name) => format!("`{name}`"),
+            DirectiveKind::Deliver(message) => format!("`on {}`", spec.cases[*message].name),
+            DirectiveKind::Lose(message) => format!("`lose {}`", spec.cases[*message].name),
+            DirectiveKind::Duplicate(message) => {
+                format!("`duplicate {}`", spec.cases[*message].name)
+            }
+            DirectiveKind::Crash => "`crash`".into(),
+            DirectiveKind::Stop => "`stop`".into(),
+            DirectiveKind::Restart => "`restart`".into(),
+            DirectiveKind::Fire(..) | DirectiveKind::Settle => "such timer".into(),
+        }
+    }
+
+    /// The statements that would work at the end of a trace, faults last.
+    fn alternatives(&mut self, trace: &Trace) -> Vec<Note> {
+        let mut run = Run::new(self.narrator.model, &trace.start);
+        trace.steps.iter().for_each(|step| run.take(step));
+        let mut possible = self.stepper.transitions(trace.end());
+        let mut seen = HashSet::default();
+        possible.retain(|step| seen.insert(step.taken.clone()));
+        possible.sort_by_key(|step| step.taken.is_fault(self.narrator.spec()));
+        if possible.is_empty() {
+            return vec![Note::new(0, "No step at all is possible here.")];
+        }
+        let mut notes = vec![Note::new(0, "These are possible:")];
+        let shown = possible.iter().take(MAX_ALTERNATIVES).filter_map(|s| statement(&mut run, s));
+        notes.extend(shown.map(|(text, _)| Note::new(1, text)));
+        if possible.len() > MAX_ALTERNATIVES {
+            notes.push(Note::new(1, format!("… and {} more", possible.len() - MAX_ALTERNATIVES)));
+        }
+        notes
+    }
+}

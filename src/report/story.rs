@@ -1,0 +1,197 @@
+//! A trace as a reader meets it. The comments here are the JSON Schema's descriptions.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// One run of the design.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Story {
+    /// How long `trace` is; null where there is no run to show.
+    pub steps: Option<usize>,
+    /// How much of each budget `trace` spends.
+    pub spent: BTreeMap<String, i64>,
+    /// How the first world differs from the variables' declared values.
+    pub start: Effects,
+    pub trace: Vec<Step>,
+    /// For liveness, the steps that then repeat for ever. Empty where the run rests.
+    #[serde(rename = "loop")]
+    pub cycle: Vec<Step>,
+}
+
+impl Story {
+    /// The trace, then the loop.
+    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        self.trace.iter().chain(&self.cycle)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Step {
+    /// Counting from 1, and on into the loop.
+    pub number: usize,
+    /// The instance that acts, by its `@names` name if it has one.
+    pub actor: String,
+    /// The same instance as a scenario writes it.
+    pub instance: String,
+    pub kind: StepKind,
+    /// The step's declared name; for `on`, the message's; otherwise its keyword.
+    pub name: String,
+    /// What the instance does, in words.
+    pub text: String,
+    pub doc: Option<String>,
+    pub fault: bool,
+    /// The message that the step is on.
+    pub message: Option<Message>,
+    pub inputs: Vec<Binding>,
+    #[serde(flatten)]
+    pub effects: Effects,
+    /// Where the step is declared; null for a drop.
+    pub place: Option<Place>,
+}
+
+/// The word that declares the step. `drop` is the end of a message that is cut off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum StepKind {
+    On,
+    Timer,
+    Step,
+    Action,
+    Fault,
+    Lose,
+    Duplicate,
+    Crash,
+    Stop,
+    Restart,
+    Drop,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Effects {
+    pub changes: Vec<Change>,
+    /// The timers that it sets.
+    pub starts: Vec<String>,
+    /// The timers that it clears, other than by firing.
+    pub cancels: Vec<String>,
+    /// The budgets that it spends, once for each unit.
+    pub spends: Vec<String>,
+    pub sends: Vec<Message>,
+    /// The messages that its `drops` removes.
+    pub drops: Vec<Message>,
+    pub says: Vec<String>,
+    /// What went wrong, if it is an error. The other fields then tell how far it got.
+    pub error: Option<String>,
+}
+
+/// The smallest part of a variable that changed. Long values are cut short with `…`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Change {
+    /// The instance whose variable it is; null for a shared one.
+    pub owner: Option<String>,
+    /// Such as `log[2].term`. For `add` and `remove`, the collection.
+    pub path: String,
+    pub kind: ChangeKind,
+    /// The former value, or the element or key that is removed; null for what is new.
+    pub before: Option<String>,
+    /// The new value, or the element that is added; null for `remove`.
+    pub after: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum ChangeKind {
+    Set,
+    Add,
+    Remove,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Message {
+    pub from: String,
+    pub to: String,
+    pub name: String,
+    /// With its fields.
+    pub text: String,
+    pub tone: Option<String>,
+    /// On the message that a step is on: the number of the step that sent it, or 0 for the start.
+    pub sent_at: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Binding {
+    pub name: String,
+    pub value: String,
+}
+
+/// A range of source. Lines and columns start at 1, columns count characters, and the end is
+/// just past the last one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Place {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+}
+
+/// One line of an explanation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Note {
+    /// The spec's own code stands between backticks.
+    pub text: String,
+    /// A note explains the nearest earlier one that is less deep.
+    pub depth: usize,
+    /// The code that it is about.
+    pub place: Option<Place>,
+    /// The source line to show with it, split into what is before, at and after `place`.
+    pub quote: Option<[String; 3]>,
+}
+
+impl Note {
+    pub fn new(depth: usize, text: impl Into<String>) -> Note {
+        Note { text: text.into(), depth, place: None, quote: None }
+    }
+}
+
+impl Change {
+    /// In words. A variable of `subject` needs no owner before it.
+    pub fn text(&self, subject: Option<&str>) -> String {
+        let owner = self.owner.as_deref().filter(|owner| Some(*owner) != subject);
+        let owner = owner.map(|owner| format!("{owner}.")).unwrap_or_default();
+        let (verb, value) = match self.kind {
+            ChangeKind::Set => ("=", &self.after),
+            ChangeKind::Add => ("gains", &self.after),
+            ChangeKind::Remove => ("loses", &self.before),
+        };
+        format!("{owner}{} {verb} {}", self.path, value.as_deref().unwrap_or_default())
+    }
+}
+
+impl Effects {
+    /// All but what is sent and said, as short phrases.
+    pub fn phrases(&self, subject: Option<&str>) -> Vec<String> {
+        (self.changes.iter().map(|change| change.text(subject)))
+            .chain(self.starts.iter().map(|timer| format!("starts {timer}")))
+            .chain(self.cancels.iter().map(|timer| format!("cancels {timer}")))
+            .chain(self.drops.iter().map(|lost| format!("drops {} from {}", lost.text, lost.from)))
+            .chain(self.spends.iter().map(|budget| format!("spends 1 of {budget}")))
+            .collect()
+    }
+
+    /// What is sent, such as `Elect(A) to B, C`. A message from `subject` needs no `from`.
+    pub fn dispatches(&self, subject: Option<&str>) -> Vec<String> {
+        let broadcasts = self.sends.chunk_by(|a, b| a.text == b.text && a.from == b.from);
+        let describe = |copies: &[Message]| {
+            let Message { from, text, .. } = &copies[0];
+            let from =
+                if Some(&**from) == subject { String::new() } else { format!(" from {from}") };
+            let to: Vec<_> = copies.iter().map(|copy| copy.to.as_str()).collect();
+            format!("{text}{from} to {}", to.join(", "))
+        };
+        broadcasts.map(describe).collect()
+    }
+}

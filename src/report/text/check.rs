@@ -1,0 +1,113 @@
+//! The report of `feynman check`.
+
+use std::fmt;
+
+use super::page::{DEFAULT_WIDTH, FAINT, PLAIN, Page};
+use super::section::{sections, verdicts};
+use crate::report::words::{counted, grouped, listed};
+use crate::report::{Header, Report};
+
+#[derive(Clone, Debug)]
+pub struct Look {
+    pub width: usize,
+    /// Verdicts only.
+    pub brief: bool,
+    /// The command that opens the explorer on this design, to suggest under a trace.
+    pub explore: Option<String>,
+}
+
+impl Default for Look {
+    fn default() -> Self {
+        Look { width: DEFAULT_WIDTH, brief: false, explore: None }
+    }
+}
+
+/// The report as `feynman check` prints it, without colours.
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        anstream::adapter::strip_str(&check(self, &Look::default())).fmt(formatter)
+    }
+}
+
+pub fn check(report: &Report, look: &Look) -> String {
+    let mut page = Page::new(look.width);
+    let groups = sections(report);
+    let traced = !look.brief && groups.iter().any(|group| group[0].story.is_some());
+    page.header(&report.header);
+    if let Some(title) = &report.from {
+        page.say(0, PLAIN, &format!("From the end of the scenario \"{title}\"."));
+    }
+    if traced {
+        page.legend(&report.header);
+    }
+    page.gap();
+    if look.brief {
+        verdicts(report).iter().for_each(|section| page.heading(section.mark, &section.heading));
+    } else {
+        groups.iter().for_each(|group| page.sections(group));
+        for note in report.notes.chunk_by(|_, next| next.depth > 0) {
+            page.gap();
+            page.notes(0, note);
+        }
+        never_ran(&mut page, report);
+    }
+    page.gap();
+    page.say(0, PLAIN, &extent(report, look.brief));
+    if let Some(stats) = report.stats.as_ref().filter(|_| !look.brief || report.complete) {
+        page.stats(stats);
+    }
+    if let Some(command) = look.explore.as_ref().filter(|_| traced) {
+        page.row(&[(0, FAINT, "Step through it: "), (0, PLAIN, command)]);
+    }
+    page.finish()
+}
+
+impl Page {
+    /// Which instance each `@names` name stands for.
+    pub fn legend(&mut self, header: &Header) {
+        let renamed = header.instances.iter().filter(|named| named.name != named.instance);
+        let pairs: Vec<_> = renamed.map(|i| format!("{} is {}", i.name, i.instance)).collect();
+        if !pairs.is_empty() {
+            self.say(0, FAINT, &format!("{}.", pairs.join(", ")));
+        }
+    }
+}
+
+fn never_ran(page: &mut Page, report: &Report) {
+    if !report.never_ran.is_empty() {
+        page.gap();
+        page.say(0, PLAIN, "These steps never ran, so nothing about them was checked:");
+    }
+    for steps in report.never_ran.chunk_by(|a, b| a.actor == b.actor) {
+        let heads: Vec<_> =
+            steps.iter().map(|s| format!("`{}` (line {})", s.step, s.place.line)).collect();
+        page.hanging(2, 2, PLAIN, &format!("{}: {}", steps[0].actor, heads.join(", ")));
+    }
+}
+
+/// How much was explored.
+fn extent(report: &Report, brief: bool) -> String {
+    let used = report.symmetry.iter().filter(|row| row.used);
+    let used: Vec<_> = used.map(|row| row.actor.clone()).collect();
+    let symmetry = match used.len() {
+        0 => String::new(),
+        1 => format!(" ({} is symmetric)", used[0]),
+        _ => format!(" ({} are symmetric)", listed(&used, "and")),
+    };
+    let inside = if report.bounded { " inside the bound" } else { "" };
+    match (&report.stopped, report.states) {
+        (None, 0) => "There was no world to explore.".into(),
+        (None, 1) => format!("Explored the only world{inside}."),
+        (None, states) => {
+            format!("Explored all {} worlds{inside}{symmetry}.", grouped(states as usize))
+        }
+        (Some(stopped), states) => {
+            let (worlds, depth) = (counted(states, "world"), counted(report.depth, "step"));
+            let advice = if brief { String::new() } else { format!(" {}", stopped.advice) };
+            format!(
+                "Explored {worlds}{inside}{symmetry}, {depth} deep, before {}.{advice}",
+                stopped.reason
+            )
+        }
+    }
+}

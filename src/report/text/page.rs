@@ -1,0 +1,148 @@
+//! Lines of text within a width. Everything that is written passes through [`harmless`] here.
+
+use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
+
+use crate::diagnostic::harmless;
+use crate::report::{Header, Note};
+
+/// Where there is no terminal to ask.
+pub const DEFAULT_WIDTH: usize = 100;
+/// Text never gets less room than this, however narrow the terminal or deep the indent.
+const LEAST_ROOM: usize = 16;
+/// Sentences are hard to read when longer.
+const PROSE_WIDTH: usize = 110;
+
+pub const PLAIN: Style = Style::new();
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+
+pub struct Page {
+    pub width: usize,
+    text: String,
+}
+
+impl Page {
+    pub fn new(width: usize) -> Page {
+        Page { width, text: String::new() }
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+
+    /// Leaves one empty line, unless there is one already or the page is empty.
+    pub fn gap(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+
+    /// A paragraph.
+    pub fn say(&mut self, indent: usize, style: Style, text: &str) {
+        self.hanging(indent, 0, style, text);
+    }
+
+    /// A paragraph whose later lines are indented by `hang` more.
+    pub fn hanging(&mut self, indent: usize, hang: usize, style: Style, text: &str) {
+        let room = self.width.min(PROSE_WIDTH).saturating_sub(indent);
+        for line in wrapped(text, room, hang) {
+            self.row(&[(indent, style, &line)]);
+        }
+    }
+
+    /// One line of cells, each at its column, and not wrapped.
+    pub fn row(&mut self, cells: &[(usize, Style, &str)]) {
+        let mut at = 0;
+        for (column, style, text) in cells.iter().filter(|cell| !cell.2.is_empty()) {
+            let (text, padding) = (printable(text), column.saturating_sub(at));
+            at += padding + text.width();
+            self.text.push_str(&format!("{:padding$}{style}{text}{style:#}", ""));
+        }
+        self.text.push('\n');
+    }
+
+    /// The spec's title and settings.
+    pub fn header(&mut self, header: &Header) {
+        let settings: Vec<_> =
+            header.settings().map(|(name, value)| format!("{name} = {value}")).collect();
+        let parts = [Some(header.spec.clone()), header.variant.clone(), Some(settings.join(", "))];
+        let parts: Vec<_> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
+        self.hanging(0, 2, STRONG, &parts.join(" · "));
+        if header.built_in {
+            self.say(0, FAINT, "This is a built-in example.");
+        }
+    }
+
+    /// A doc comment, with its lines joined up.
+    pub fn doc(&mut self, indent: usize, doc: Option<&str>) {
+        for paragraph in doc.into_iter().flat_map(|doc| doc.split("\n\n")) {
+            self.say(indent, PLAIN, &paragraph.split_whitespace().collect::<Vec<_>>().join(" "));
+        }
+    }
+
+    pub fn notes(&mut self, indent: usize, notes: &[Note]) {
+        for note in notes {
+            let indent = indent + 2 * note.depth;
+            self.hanging(indent, if note.depth == 0 { 0 } else { 2 }, PLAIN, &note.text);
+            let Some((place, [before, at, after])) = note.place.as_ref().zip(note.quote.as_ref())
+            else {
+                continue;
+            };
+            let [before, at, after] = [before, at, after].map(|part| printable(part));
+            let (margin, bar) = (indent + 2, format!("{} │", place.line));
+            let code = margin + bar.width() + 1;
+            let (before, at, after) = fitted(before, at, after, self.width.saturating_sub(code));
+            let (start, carets) = (code + before.width(), "^".repeat(at.width().max(1)));
+            self.hanging(
+                margin,
+                2,
+                FAINT,
+                &format!("{}:{}:{}", place.file, place.line, place.column),
+            );
+            self.row(&[
+                (margin, FAINT, &bar),
+                (code, PLAIN, &before),
+                (start, BAD, &at),
+                (0, PLAIN, &after),
+            ]);
+            self.row(&[(code - 2, FAINT, "│"), (start, BAD, &carets)]);
+        }
+    }
+}
+
+/// Cuts a quoted line down to its room, keeping as much of the marked part as it can.
+fn fitted(before: String, at: String, after: String, room: usize) -> (String, String, String) {
+    let cut = |text: String, room: usize| match text.width() <= room {
+        true => text,
+        false => crate::report::words::shortened(&text, room.saturating_sub(1)),
+    };
+    let reversed = |text: String| text.chars().rev().collect::<String>();
+    let room = room.max(LEAST_ROOM);
+    let at = cut(at, room - 2);
+    let before = reversed(cut(reversed(before), room.saturating_sub(at.width() + 1)));
+    let after = cut(after, room.saturating_sub(before.width() + at.width()));
+    (before, at, after)
+}
+
+fn printable(text: &str) -> String {
+    harmless(text).replace('\t', " ")
+}
+
+/// How many columns a text takes on a page.
+pub(super) fn columns(text: &str) -> usize {
+    printable(text).width()
+}
+
+/// The lines of a text within `room` columns, all but the first indented by `hang`.
+pub(super) fn wrapped(text: &str, room: usize, hang: usize) -> Vec<String> {
+    let text = text.lines().map(printable).collect::<Vec<_>>().join("\n");
+    let hang = " ".repeat(hang);
+    let options = textwrap::Options::new(room.max(LEAST_ROOM))
+        .subsequent_indent(&hang)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(&text, options).into_iter().map(String::from).collect()
+}

@@ -1,0 +1,155 @@
+//! One verdict of a report: its heading, its story and its reason.
+
+use anstyle::Style;
+
+use super::page::{BAD, DOUBTFUL, GOOD, Page, STRONG};
+use crate::report::narrator::equations;
+use crate::report::words::counted;
+use crate::report::{
+    Binding, ErrorReport, Explained, Note, PropertyReport, Report, Story, Verdict,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mark {
+    Bad,
+    Untested,
+    Incomplete,
+    Good,
+}
+
+impl Mark {
+    fn look(self) -> (&'static str, Style) {
+        match self {
+            Mark::Bad => ("✗", BAD),
+            Mark::Untested => ("?", DOUBTFUL),
+            Mark::Incomplete => ("~", DOUBTFUL),
+            Mark::Good => ("✓", GOOD),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Section<'a> {
+    pub mark: Mark,
+    /// What it is about, in a word or two.
+    pub name: &'a str,
+    pub heading: String,
+    pub doc: Option<&'a str>,
+    pub story: Option<&'a Story>,
+    pub reason: &'a [Note],
+}
+
+impl<'a> Section<'a> {
+    pub fn property(property: &'a PropertyReport) -> Self {
+        let sought = property.kind == "reachable";
+        let (mark, fate) = match property.verdict {
+            Verdict::Holds if sought => (Mark::Good, "is reached"),
+            Verdict::Holds => (Mark::Good, "holds"),
+            Verdict::Broken => (Mark::Bad, "is broken"),
+            Verdict::Untested => (Mark::Untested, "is untested"),
+            Verdict::Incomplete => (Mark::Incomplete, "is incomplete"),
+        };
+        let heading = format!("{} {fate}{}", property.name, for_values(&property.binding));
+        let section = Section::new(mark, &property.name, heading, &property.explained);
+        Section { doc: property.doc.as_deref(), ..section }
+    }
+
+    pub fn stuck(stuck: &'a Explained) -> Self {
+        Section::new(Mark::Bad, "Stuck", "the design gets stuck".into(), stuck)
+    }
+
+    pub fn error(error: &'a ErrorReport) -> Self {
+        Section::new(Mark::Bad, "The error", "the design hits an error".into(), &error.explained)
+    }
+
+    /// The heading goes on to say how long the story is, if there is one.
+    pub fn new(mark: Mark, name: &'a str, mut heading: String, explained: &'a Explained) -> Self {
+        let story = Some(&explained.story).filter(|story| story.steps.is_some());
+        if let Some(story) = story {
+            heading += &format!(" in {}", counted(story.trace.len() as u64, "step"));
+            if !story.cycle.is_empty() {
+                heading += &format!(" and a loop of {}", story.cycle.len());
+            }
+            match story.all_steps().filter(|step| step.fault).count() {
+                0 if mark == Mark::Good || story.spent.is_empty() => {}
+                0 => heading += ", with no faults",
+                faults => heading += &format!(", with {}", counted(faults as u64, "fault")),
+            }
+        }
+        Section { mark, name, heading, doc: None, story, reason: &explained.reason }
+    }
+
+    fn plain(mark: Mark, heading: &str) -> Self {
+        Section { mark, name: "", heading: heading.into(), doc: None, story: None, reason: &[] }
+    }
+}
+
+pub(super) fn for_values(binding: &[Binding]) -> String {
+    if binding.is_empty() {
+        String::new()
+    } else {
+        format!(" for {}", equations(binding).join(", "))
+    }
+}
+
+/// Every verdict: the properties as declared, then whether the design gets stuck, then any error.
+pub(super) fn verdicts(report: &Report) -> Vec<Section<'_>> {
+    let stuck = match &report.stuck {
+        Some(stuck) => Some(Section::stuck(stuck)),
+        None if !report.checks_stuck || report.states == 0 => None,
+        None if report.complete => Some(Section::plain(Mark::Good, "nothing gets stuck")),
+        None => Some(Section::plain(Mark::Incomplete, "nothing got stuck so far")),
+    };
+    let properties = report.properties.iter().map(Section::property);
+    properties.chain(stuck).chain(report.error.iter().map(Section::error)).collect()
+}
+
+/// The verdicts in the order that they are told, those with the same story together.
+pub fn sections(report: &Report) -> Vec<Vec<Section<'_>>> {
+    let mut all = verdicts(report);
+    all.sort_by_key(|section| (section.story.is_none(), section.mark));
+    let mut groups: Vec<Vec<Section>> = Vec::new();
+    for section in all {
+        let shares = |group: &&mut Vec<Section>| {
+            section.story.is_some_and(|story| story.all_steps().next().is_some())
+                && group[0].story == section.story
+        };
+        match groups.iter_mut().find(shares) {
+            Some(group) => group.push(section),
+            None => groups.push(vec![section]),
+        }
+    }
+    groups
+}
+
+impl Page {
+    pub fn heading(&mut self, mark: Mark, text: &str) {
+        let (sign, style) = mark.look();
+        self.hanging(0, 2, style, &format!("{sign} {text}"));
+    }
+
+    /// Verdicts that share a story: their headings, the story, then each one's reason.
+    pub fn sections(&mut self, group: &[Section]) {
+        let Some(first) = group.first() else { return };
+        if first.story.is_none() && first.reason.is_empty() {
+            return self.heading(first.mark, &first.heading);
+        }
+        self.gap();
+        for section in group {
+            self.heading(section.mark, &section.heading);
+            self.doc(2, section.doc.filter(|_| section.mark != Mark::Incomplete));
+        }
+        if let Some(story) = first.story {
+            self.gap();
+            self.story(story, &Default::default());
+            self.gap();
+        }
+        for section in group {
+            if group.len() > 1 {
+                self.say(2, STRONG, &format!("{}:", section.name));
+            }
+            self.notes(if group.len() > 1 { 4 } else { 2 }, section.reason);
+            self.gap();
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A story as a table: the step's number, who acts, what it does, and what comes of it.
+
+use std::collections::BTreeMap;
+
+use anstyle::{AnsiColor, Style};
+use foldhash::HashSet;
+
+use super::page::{BAD, DOUBTFUL, FAINT, PLAIN, Page, STRONG, columns, wrapped};
+use crate::report::{Effects, Step, Story};
+
+const SENT: Style = AnsiColor::Cyan.on_default();
+const SAID: Style = Style::new().italic();
+const FAULT: Style = AnsiColor::Red.on_default();
+
+const GUTTER: usize = 2;
+/// With less room than this, what comes of a step goes under what it does.
+const LEAST_EFFECTS: usize = 26;
+const LEAST_WHAT: usize = 18;
+/// Of each kind, for one step.
+const MAX_EFFECTS: usize = 24;
+
+/// Where each column starts.
+struct Columns {
+    digits: usize,
+    who: usize,
+    what: usize,
+    /// The same as `what` where the two are stacked.
+    effects: usize,
+}
+
+impl Columns {
+    fn new(story: &Story, width: usize) -> Columns {
+        let digits = story.all_steps().count().to_string().len().max(2);
+        let widest = |text: &dyn Fn(&Step) -> usize| story.all_steps().map(text).max().unwrap_or(0);
+        let who = 2 + digits + GUTTER;
+        let names = widest(&|step| columns(&step.actor));
+        let start = if story.start == Effects::default() { 0 } else { START.len() };
+        let what = who + names.max(start).min(width / 4) + GUTTER;
+        let room = width.saturating_sub(what + GUTTER);
+        let wanted = widest(&|step| columns(&doing(step)));
+        let given = wanted.min(room / 2);
+        let beside = room - given >= LEAST_EFFECTS && given >= wanted.min(LEAST_WHAT) && wanted > 0;
+        Columns { digits, who, what, effects: if beside { what + given + GUTTER } else { what } }
+    }
+}
+
+const START: &str = "start";
+
+impl Page {
+    /// `remarks` go after the step with their number.
+    pub fn story(&mut self, story: &Story, remarks: &BTreeMap<usize, Vec<String>>) {
+        let at = Columns::new(story, self.width);
+        let remark = |page: &mut Page, steps: usize| {
+            for text in remarks.get(&steps).into_iter().flatten() {
+                page.say(at.who, SAID, text);
+            }
+        };
+        if story.start != Effects::default() {
+            let room = self.width.saturating_sub(at.what);
+            let mut lines = effect_lines(&story.start, None, room).into_iter();
+            let (style, first) = lines.next().unwrap_or_default();
+            self.row(&[(at.who, FAINT, START), (at.what, style, &first)]);
+            lines.for_each(|(style, line)| self.row(&[(at.what, style, &line)]));
+            self.sayings(&story.start, at.what);
+        }
+        remark(self, 0);
+        let mut documented = HashSet::default();
+        for step in story.all_steps() {
+            if step.number == story.trace.len() + 1 {
+                self.say(2, DOUBTFUL, "↻ and then, again and again:");
+            }
+            self.step(step, &at);
+            // A step that says nothing is introduced by its doc comment, once.
+            let doc = step.doc.as_deref().filter(|_| step.effects.says.is_empty());
+            if let Some(doc) = doc.filter(|doc| documented.insert(*doc)) {
+                let words = doc.split("\n\n").take(1).flat_map(str::split_whitespace);
+                self.hanging(
+                    at.what,
+                    1,
+                    FAINT,
+                    &format!("({})", words.collect::<Vec<_>>().join(" ")),
+                );
+            }
+            remark(self, step.number);
+        }
+    }
+
+    fn step(&mut self, step: &Step, at: &Columns) {
+        let (margin, mark, style) =
+            if step.fault { (BAD, "!", FAULT) } else { (FAINT, " ", PLAIN) };
+        let number = format!("{mark} {:>1$}", step.number, at.digits);
+        let room = self.width.saturating_sub(at.effects);
+        let effects = effect_lines(&step.effects, Some(&step.actor), room);
+        let stacked = at.effects == at.what;
+        let what =
+            wrapped(&doing(step), if stacked { room } else { at.effects - at.what - GUTTER }, 2);
+        let mut head = [(0, margin, &*number), (at.who, STRONG, &*step.actor)].to_vec();
+        if at.who + columns(&step.actor) + GUTTER > at.what {
+            self.row(&std::mem::take(&mut head));
+        }
+        let below = if stacked { what.len() } else { 0 };
+        for line in 0..what.len().max(below + effects.len()) {
+            let mut cells = std::mem::take(&mut head);
+            cells.extend(what.get(line).map(|text| (at.what, style, &**text)));
+            let effect = line.checked_sub(below).and_then(|line| effects.get(line));
+            cells.extend(effect.map(|(style, text)| (at.effects, *style, &**text)));
+            self.row(&cells);
+        }
+        self.sayings(&step.effects, at.what);
+    }
+
+    fn sayings(&mut self, effects: &Effects, column: usize) {
+        for text in capped(effects.says.iter().map(|text| format!("“{text}”")).collect()) {
+            self.hanging(column, 1, SAID, &text);
+        }
+    }
+}
+
+fn doing(step: &Step) -> String {
+    if step.fault { format!("FAULT: {}", step.text) } else { step.text.clone() }
+}
+
+/// The changes, as many to a line as fit, then each thing that is sent on a line of its own.
+fn effect_lines(effects: &Effects, subject: Option<&str>, room: usize) -> Vec<(Style, String)> {
+    let mut packed: Vec<String> = Vec::new();
+    for phrase in capped(effects.phrases(subject)) {
+        match packed.last_mut() {
+            Some(line) if columns(line) + columns(&phrase) + 2 <= room => {
+                line.extend([", ", &phrase])
+            }
+            _ => packed.push(phrase),
+        }
+    }
+    let sends =
+        capped(effects.dispatches(subject)).into_iter().map(|text| (SENT, format!("→ {text}")));
+    let error = effects.error.iter().map(|error| (BAD, format!("✗ {error}")));
+    let lines = packed.into_iter().map(|line| (PLAIN, line)).chain(sends).chain(error);
+    lines
+        .flat_map(|(style, text)| {
+            wrapped(&text, room, 2).into_iter().map(move |line| (style, line))
+        })
+        .collect()
+}
+
+fn capped(mut phrases: Vec<String>) -> Vec<String> {
+    if phrases.len() > MAX_EFFECTS + 1 {
+        let more = phrases.split_off(MAX_EFFECTS).len();
+        phrases.push(format!("… and {more} more"));
+    }
+    phrases
+}

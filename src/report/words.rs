@@ -1,0 +1,45 @@
+//! Numbers and lists as a reader expects them.
+
+pub use crate::vm::limits::grouped;
+
+/// `1 step`, `1,200 steps`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number as usize), if number == 1 { "" } else { "s" })
+}
+
+/// `a`, `a or b`, `a, b or c`.
+pub fn listed(items: &[String], conjunction: &str) -> String {
+    match items {
+        [rest @ .., last] if !rest.is_empty() => {
+            format!("{} {conjunction} {last}", rest.join(", "))
+        }
+        _ => items.concat(),
+    }
+}
+
+/// `512 MiB`, `1.5 GiB`.
+pub fn bytes(amount: u64) -> String {
+    let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
+    let (shift, unit) =
+        units.into_iter().find(|(shift, _)| amount >> shift > 0).unwrap_or((0, "B"));
+    let number = format!("{:.1}", amount as f64 / (1u64 << shift) as f64);
+    format!("{} {unit}", number.trim_end_matches(".0"))
+}
+
+/// The moment after so many steps.
+pub(super) fn moment(steps: usize) -> String {
+    if steps == 0 { "at the start".into() } else { format!("after step {steps}") }
+}
+
+pub(super) fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
+/// The first `most` characters, with a mark if there are more.
+pub(super) fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((at, _)) => format!("{}…", &text[..at]),
+        None => text.into(),
+    }
+}
