@@ -2,5 +2,6 @@
 
 mod analysis;
 mod format;
+mod language;
 mod syntax;
 mod vm;

@@ -74,6 +74,12 @@ impl<'a> Recovery<'a, '_> {
         let Faulty { lexemes, context, at } = *faulty;
         let head = layout::head(lexemes);
         let word = *lexemes.get(head).filter(|_| at <= head + 2)?;
+        // `param = 3` lacks a name, and is an assignment only by accident.
+        let lacks_name = word.spelling != NAME
+            && lexemes.get(head + 1).is_some_and(|next| matches!(next.spelling, "=" | "("));
+        if lacks_name && !word.is_reserved() && word.spelling != "link" {
+            return None;
+        }
         let homes = [
             (Context::Items, "at top level, outside any braces"),
             (Context::Members, "in an actor, outside its steps and functions"),

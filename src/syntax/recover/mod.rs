@@ -213,6 +213,8 @@ impl<'a> Recovery<'a, '_> {
                     rest.iter().take_while(|next| !matches!(next.spelling, "=" | ":" | "in"));
                 pattern.filter(|lexeme| lexeme.is_word()).collect()
             }
+            // Its keyword may be missing, or may be a word of another language.
+            None => unit.iter().take(2).filter(|lexeme| lexeme.is_word()).collect(),
             _ => Vec::from_iter(names.next()),
         };
         let name = |lexeme: &Lexeme| Name {

@@ -79,7 +79,7 @@ impl<'a> Recovery<'a, '_> {
                 Certainty::Recurring => self.errors.report_once(edit.error),
                 _ => self.errors.report(edit.error),
             }
-            if edit.certainty == Certainty::Guess {
+            if matches!(edit.certainty, Certainty::Guess | Certainty::Likely) {
                 let line =
                     unit[..at.max(1)].iter().rposition(|lexeme| lexeme.begins_line).unwrap_or(0);
                 let rest =
@@ -192,7 +192,9 @@ impl<'a> Recovery<'a, '_> {
                 let end = start + found.split(' ').count();
                 let Some(lexemes) = faulty.lexemes.get(start..end) else { continue };
                 // A symbol that the grammar got past is no mistake.
-                let is_suspect = end > faulty.at || lexemes[0].is_word() || lexemes.len() > 1;
+                let is_past = end <= faulty.at && !lexemes[0].is_word() && lexemes.len() == 1;
+                let lacks_its_name = lexemes[0].begins_line && matches!(*found, "=" | ":");
+                let is_suspect = !is_past && !lacks_its_name;
                 if is_suspect
                     && lexemes.iter().map(|lexeme| lexeme.text(source)).eq(found.split(' '))
                 {

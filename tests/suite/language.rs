@@ -1,0 +1,31 @@
+//! The examples of the language reference.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use feynman::analysis::compile;
+use feynman::format::format;
+use feynman::source::FileId;
+use feynman::syntax::RESERVED;
+
+const REFERENCE: &str = include_str!("../../docs/language.md");
+
+fn blocks(tag: &str) -> Vec<&'static str> {
+    let blocks = REFERENCE.split("```").skip(1).step_by(2);
+    blocks.filter_map(|block| block.strip_prefix(tag)?.strip_prefix('\n')).collect()
+}
+
+#[test]
+fn whole_specs_compile_cleanly_and_are_formatted() {
+    assert!(!blocks("fey").is_empty());
+    for spec in blocks("fey") {
+        let compiled = compile(Path::new("spec.fey"), Arc::new(|_: &Path| Ok(spec.into())));
+        assert_eq!(compiled.diagnostics, [], "{spec}");
+        assert_eq!(format(FileId(0), spec).unwrap(), spec);
+    }
+}
+
+#[test]
+fn the_reserved_words_are_listed() {
+    assert_eq!(Vec::from_iter(blocks("text")[0].split_whitespace()), RESERVED);
+}
