@@ -26,7 +26,9 @@ pub(super) fn specs(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Refusal> {
             found.push(with_extension(path));
             continue;
         }
-        for entry in ignore::WalkBuilder::new(path).sort_by_file_name(Ord::cmp).build() {
+        for entry in
+            ignore::WalkBuilder::new(path).require_git(false).sort_by_file_name(Ord::cmp).build()
+        {
             let entry = entry.map_err(|error| failure("search", path, error))?.into_path();
             if is_spec(&entry) {
                 found.push(entry.strip_prefix(".").unwrap_or(&entry).into());
@@ -41,11 +43,15 @@ pub(super) fn specs(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Refusal> {
 /// Changes a text file, keeping its encoding and byte order mark. `old` is what it should hold.
 pub(super) fn rewrite(path: &Path, old: &str, new: &str) -> Result<(), Refusal> {
     let bytes = fs::read(path).map_err(|error| failure("read", path, error))?;
-    let (text, encoding, _) = encoding_rs::UTF_8.decode(&bytes);
-    if text != old {
+    if encoding_rs::UTF_8.decode(&bytes).0 != old {
         return Err(failure("write", path, "it has changed since it was read"));
     }
-    let mark = encoding_rs::Encoding::for_bom(&bytes).map_or(0, |(_, length)| length);
+    write(path, &encoded_as(&bytes, new))
+}
+
+/// The text, in the encoding and with the byte order mark that `model` has.
+pub(super) fn encoded_as(model: &[u8], new: &str) -> Vec<u8> {
+    let (encoding, mark) = encoding_rs::Encoding::for_bom(model).unwrap_or((encoding_rs::UTF_8, 0));
     let encoded = match encoding {
         _ if encoding == encoding_rs::UTF_16LE => {
             new.encode_utf16().flat_map(u16::to_le_bytes).collect()
@@ -55,7 +61,7 @@ pub(super) fn rewrite(path: &Path, old: &str, new: &str) -> Result<(), Refusal> 
         }
         _ => new.as_bytes().to_vec(),
     };
-    write(path, &[&bytes[..mark], &encoded].concat())
+    [&model[..mark], &encoded].concat()
 }
 
 /// Replaces or creates a file in one move, through any symbolic links, keeping its permissions.

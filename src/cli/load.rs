@@ -95,11 +95,15 @@ pub(super) fn example_names() -> impl Iterator<Item = &'static str> {
     EXAMPLES.files().filter_map(|file| file.path().to_str()?.strip_suffix(".fey"))
 }
 
+pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
+    read_limited(std::fs::File::open(path)?)
+}
+
 /// Reads no more than it takes to see that a file is too large, so an endless one is refused too.
-fn read(path: &Path) -> io::Result<Vec<u8>> {
+pub(super) fn read_limited(source: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let most = 4 * crate::syntax::MAX_FILE_BYTES as u64;
-    std::fs::File::open(path)?.take(most).read_to_end(&mut bytes)?;
+    source.take(most).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

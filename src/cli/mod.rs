@@ -4,6 +4,7 @@
 
 mod check;
 mod files;
+mod fmt;
 mod limits;
 mod load;
 mod output;
@@ -46,6 +47,8 @@ enum Command {
     Test(test::Arguments),
     /// Play a spec's scenarios, and tell their steps
     Run(run::Arguments),
+    /// Lay out specs in the one standard way
+    Fmt(fmt::Arguments),
 }
 
 impl Command {
@@ -54,6 +57,7 @@ impl Command {
             Command::Check(arguments) => check::run(arguments),
             Command::Test(arguments) => test::run(arguments),
             Command::Run(arguments) => run::run(arguments),
+            Command::Fmt(arguments) => fmt::run(arguments),
         }
     }
 }

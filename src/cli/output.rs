@@ -28,12 +28,16 @@ pub(super) fn width() -> usize {
 
 /// Prints a result, without its styles where colour is not wanted.
 pub(super) fn print(text: &str) -> Result<(), Refusal> {
-    write(anstream::stdout().lock(), text)
+    write(anstream::stdout().lock(), text.as_bytes())
 }
 
 /// Prints a result byte for byte.
 pub(super) fn print_raw(text: &str) -> Result<(), Refusal> {
-    write(io::stdout().lock(), text)
+    print_bytes(text.as_bytes())
+}
+
+pub(super) fn print_bytes(bytes: &[u8]) -> Result<(), Refusal> {
+    write(io::stdout().lock(), bytes)
 }
 
 pub(super) fn print_json(value: &impl Serialize) -> Result<(), Refusal> {
@@ -58,8 +62,8 @@ pub(super) fn diagnostics(diagnostics: &[Diagnostic], sources: &Sources) {
 }
 
 /// A reader that has gone away, as `head` does, is no error.
-fn write(mut stream: impl Write, text: &str) -> Result<(), Refusal> {
-    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+fn write(mut stream: impl Write, bytes: &[u8]) -> Result<(), Refusal> {
+    match stream.write_all(bytes).and_then(|()| stream.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Diagnostic::error(format!("cannot write to standard output: {error}")).into())
         }

@@ -24,9 +24,19 @@ impl Source for () {}
 pub(crate) enum Patch {
     /// Pushes onto a list, or adds to a set or a bag.
     Append(Value),
-    Send { from: Instance, to: Instance, message: Value },
-    Take { from: Instance, message: Value },
-    Duplicate { from: Instance, message: Value },
+    Send {
+        from: Instance,
+        to: Instance,
+        message: Value,
+    },
+    Take {
+        from: Instance,
+        message: Value,
+    },
+    Duplicate {
+        from: Instance,
+        message: Value,
+    },
     Purge(Vec<CaseId>),
 }
 
@@ -195,10 +205,13 @@ impl<S: Source> Host for Draft<'_, S> {
         for to in model.receivers(message) {
             for mailbox in model.shape.mailboxes(to) {
                 let letters = network::letters(self.get(mailbox, None), to);
-                envelopes.extend(letters.filter(|letter| letter.is_one_of(&[message])).map(|letter| {
-                    let fields = [Value::Instance(letter.from), Value::Instance(to), letter.message];
-                    Value::Case(model.spec().envelope, fields.into_iter().collect())
-                }));
+                envelopes.extend(letters.filter(|letter| letter.is_one_of(&[message])).map(
+                    |letter| {
+                        let fields =
+                            [Value::Instance(letter.from), Value::Instance(to), letter.message];
+                        Value::Case(model.spec().envelope, fields.into_iter().collect())
+                    },
+                ));
             }
         }
         Value::bag(envelopes)

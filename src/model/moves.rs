@@ -64,7 +64,9 @@ pub enum Obstacle {
     NotDown,
     TimerNotSet,
     /// Its receiver is down, or the link at this position is false.
-    CutOff { link: Option<usize> },
+    CutOff {
+        link: Option<usize>,
+    },
     AtMost,
     Budget(BudgetId),
     /// The input at this position has nothing to choose from.

@@ -104,7 +104,10 @@ impl<'m, S: Source> Rules<'m, S> {
         for (at, link) in program.spec.links.iter().enumerate() {
             if link.from.contains(&letter.from.actor)
                 && link.to.contains(&letter.to.actor)
-                && !self.machine.call(program, &mut self.draft, link.condition, None, &ends)?.is_true()
+                && !self
+                    .machine
+                    .call(program, &mut self.draft, link.condition, None, &ends)?
+                    .is_true()
             {
                 return Ok(Some(Obstacle::CutOff { link: Some(at) }));
             }
@@ -206,7 +209,9 @@ impl<'m, S: Source> Rules<'m, S> {
                 self.wipe(instance);
                 if !drops.is_empty() {
                     let mailboxes = model.shape.mailboxes(instance);
-                    self.draft.patches.extend(mailboxes.map(|at| (at, Patch::Purge(drops.clone()))));
+                    self.draft
+                        .patches
+                        .extend(mailboxes.map(|at| (at, Patch::Purge(drops.clone()))));
                 }
                 if matches!(step.kind, StepKind::Stop { .. }) {
                     self.set(State::Up(instance), false);

@@ -223,7 +223,8 @@ impl<'m> Stepper<'m> {
         let model = self.model();
         let spec = model.spec();
         let shared = spec.shared.iter().enumerate();
-        let shared = shared.map(|(id, variable)| (State::Shared(SharedId::new(id)), None, variable));
+        let shared =
+            shared.map(|(id, variable)| (State::Shared(SharedId::new(id)), None, variable));
         let own = model.instances().flat_map(|instance| {
             let variables = spec.actors[instance.actor].variables.iter().enumerate();
             variables.map(move |(id, v)| (State::Var(instance, VarId::new(id)), Some(instance), v))
@@ -265,7 +266,8 @@ impl<'m> Stepper<'m> {
             Offer::Failed(failure) => Ok(vec![outcome(&self.rules.draft, &instance, Err(failure))]),
             Offer::Open => {
                 let mut outcomes = Vec::new();
-                let each = |draft: &mut Draft<()>, end| outcomes.push(outcome(draft, &instance, end));
+                let each =
+                    |draft: &mut Draft<()>, end| outcomes.push(outcome(draft, &instance, end));
                 self.rules.run(&taken, each).map(|()| outcomes)
             }
         };

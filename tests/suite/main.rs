@@ -1,6 +1,7 @@
 //! Every integration test, as one binary.
 
 mod analysis;
+mod fmt;
 mod format;
 mod language;
 mod syntax;
