@@ -79,7 +79,7 @@ fn append(collection: &mut Value, element: &Value) {
     }
 }
 
-/// A step that appends more than this is filling a collection, and is better off doing so itself.
+/// More appends than this, or an element nested deeper, are left to the interpreter and its limits.
 const MOST_DEFERRED: usize = 16;
 
 pub(crate) struct Draft<'m, S> {
@@ -182,7 +182,8 @@ impl<S: Source> Host for Draft<'_, S> {
 
     fn append(&mut self, state: State, element: Value) -> Option<Value> {
         let cell = self.model.shape.cell(state);
-        if !self.deferring || self.patches.len() >= MOST_DEFERRED || !self.source.defers(cell) {
+        let modest = self.patches.len() < MOST_DEFERRED && element.extent().depth < MOST_DEFERRED;
+        if !(self.deferring && modest && self.source.defers(cell)) {
             return Some(element);
         }
         self.patches.push((cell, Patch::Append(element)));

@@ -7,7 +7,8 @@ use super::world::number;
 use super::{Draft, Letter, Limits, Move, Obstacle, Offer, Patch, Source};
 use crate::ir::{Delivery, Step, StepId, StepKind, VarId};
 use crate::value::{Instance, Value};
-use crate::vm::{Failure, Host, MOST_WORK, Machine, State};
+use crate::vm::limits::MAX_FUEL;
+use crate::vm::{Failure, Host, Machine, State};
 
 pub(crate) struct Rules<'m, S> {
     pub draft: Draft<'m, S>,
@@ -131,7 +132,7 @@ impl<'m, S: Source> Rules<'m, S> {
             return offers.push((open, Offer::Open));
         }
         self.machine.refuel();
-        let (first, mut allowance) = (offers.len(), MOST_WORK as usize);
+        let (first, mut allowance) = (offers.len(), MAX_FUEL as usize);
         if self.offer_inputs(&mut open, step, 0, &mut allowance, offers).is_none() {
             offers.truncate(first);
             offers.push((open, Offer::Failed(Failure::out_of_fuel(step.span))));

@@ -97,6 +97,15 @@ impl Shape {
             .map(move |ordered| self.mailbox(receiver, ordered))
     }
 
+    pub fn is_mailbox(&self, cell: CellId, owner: Instance) -> bool {
+        cell >= self.mailbox(owner, false)
+    }
+
+    /// The same cell of the actor's first instance.
+    pub fn first_like(&self, cell: CellId, owner: Option<Instance>) -> CellId {
+        CellId(cell.0 - owner.map_or(0, |i| i.index * self.actors[i.actor.index()].stride))
+    }
+
     /// The shared variables and the budgets.
     pub fn globals(&self) -> impl Iterator<Item = CellId> + use<> {
         (0..self.globals).map(CellId)

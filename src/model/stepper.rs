@@ -8,7 +8,8 @@ use super::{
 };
 use crate::ir::{Fairness, FunctionId, Property, SharedId, StepId, VarId};
 use crate::value::{Instance, Value};
-use crate::vm::{Failure, Host, MOST_WORK, Machine, State};
+use crate::vm::limits::MAX_FUEL;
+use crate::vm::{Failure, Host, Machine, State};
 
 /// A move with all its outcomes in order, those that change nothing included; or why it has none.
 #[derive(Clone, Debug)]
@@ -56,7 +57,7 @@ impl<'m> Stepper<'m> {
         let draft = &mut self.rules.draft;
         let mut running: Vec<Machine> = Vec::new();
         let mut result = Ok(());
-        let mut allowance = MOST_WORK as usize + inits.len();
+        let mut allowance = MAX_FUEL as usize + inits.len();
         loop {
             match inits.get(running.len()).filter(|_| result.is_ok()) {
                 Some((init, this)) => {
@@ -210,7 +211,7 @@ impl<'m> Stepper<'m> {
                 let collection = self.evaluate(&self.model().blank, input.from, None, &binding)?;
                 let values = distinct(&collection).into_iter();
                 longer.extend(values.map(|value| [&binding[..], &[value]].concat()));
-                if longer.len() > MOST_WORK as usize {
+                if longer.len() > MAX_FUEL as usize {
                     return Err(Failure::out_of_fuel(property.span));
                 }
             }

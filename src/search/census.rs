@@ -1,0 +1,174 @@
+//! Counts the distinct values of each variable and message, to show what makes a search large.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use foldhash::HashSet;
+use foldhash::quality::FixedState;
+
+use super::levels::Levels;
+use super::space::{PartId, Reader, Space};
+use super::{Census, Subject, Tally};
+use crate::ir::{SharedId, VarId};
+use crate::model::{CellId, Draft, letters};
+use crate::value::{Instance, Value};
+use crate::vm::State;
+
+/// Past this many values of one subject, only its growth is followed.
+const MOST_COUNTED: usize = 200_000;
+
+/// Decoding stops after this many bytes for each cell, which bounds the time that a census takes.
+const MOST_DECODED: usize = 16 << 20;
+
+#[derive(Default)]
+struct Count {
+    hashes: HashSet<u64>,
+    at_least: bool,
+    /// The last world that had a new value, and its cell.
+    newest: Option<(u32, Newest)>,
+}
+
+enum Newest {
+    Cell(CellId),
+    Value(Value),
+}
+
+impl Count {
+    fn add(&mut self, value: &Value, world: u32, newest: impl FnOnce() -> Newest) {
+        if self.hashes.len() >= MOST_COUNTED {
+            self.overflow(world, newest);
+        } else if self.hashes.insert(FixedState::default().hash_one(value)) {
+            self.turned_up(world, newest);
+        }
+    }
+
+    fn overflow(&mut self, world: u32, newest: impl FnOnce() -> Newest) {
+        self.at_least = true;
+        self.turned_up(world, newest);
+    }
+
+    fn turned_up(&mut self, world: u32, newest: impl FnOnce() -> Newest) {
+        if self.newest.as_ref().is_none_or(|(latest, _)| *latest < world) {
+            self.newest = Some((world, newest()));
+        }
+    }
+}
+
+/// Cells that are counted together, because the same parts hold them.
+struct Source {
+    parts: Vec<PartId>,
+    cells: Vec<(CellId, Subject, Option<Instance>)>,
+    /// For one part, a bit for each id seen; for several, hashes of their ids.
+    ids: Vec<u64>,
+    combinations: HashSet<u64>,
+    decoded: usize,
+}
+
+impl Source {
+    fn is_new(&mut self, space: &Space, row: &[u32]) -> bool {
+        if let [part] = self.parts[..] {
+            let id = space.part_in(row, part) as usize;
+            let word = &mut self.ids[id / 64];
+            return std::mem::replace(word, *word | 1 << (id % 64)) >> (id % 64) & 1 == 0;
+        }
+        let mix = |hash, part: &PartId| FixedState::default().hash_one((hash, space.part_in(row, *part)));
+        let hash = self.parts.iter().fold(0, mix);
+        if self.combinations.len() >= MOST_COUNTED { !self.combinations.contains(&hash) } else { self.combinations.insert(hash) }
+    }
+}
+
+pub fn take(levels: &Levels, is_finished: bool) -> Census {
+    let (space, format) = (levels.setting.space, &levels.scouts[0].walker.packer.format);
+    let mut sources = sources(space);
+    let mut counts: BTreeMap<Subject, Count> = BTreeMap::new();
+    let mut draft = Draft::new(space.model, Reader::new(space));
+    let (mut rows, mut seen) = (Vec::new(), SlotsSeen::new(space));
+    for first in (0..levels.store.len()).step_by(256) {
+        format.unpack(levels.store.keys(first..levels.store.len().min(first + 256)), &mut rows);
+        for (row, world) in rows.chunks_exact(format.fields()).zip(first as u32..) {
+            let has_news = seen.has_news(row);
+            for source in sources.iter_mut().filter(|source| has_news || source.parts.len() > 1) {
+                if source.is_new(space, row) {
+                    draft.source.visit(row, &[]);
+                    count(source, &mut draft, row, world, &mut counts);
+                }
+            }
+        }
+    }
+    let depth = levels.depth();
+    let lately = levels.level(depth.saturating_sub((depth / 4).max(1)).max(1)).start as u32;
+    let tallies = counts.into_iter().map(|(subject, Count { hashes, at_least, newest })| Tally {
+        subject,
+        distinct: hashes.len() as u64,
+        at_least,
+        growing: !is_finished && newest.as_ref().is_some_and(|(world, _)| *world >= lately),
+        newest: newest.map(|(world, newest)| match newest {
+            Newest::Value(value) => value,
+            Newest::Cell(cell) => {
+                format.unpack(levels.store.key(world), &mut rows);
+                draft.source.visit(&rows, &[]);
+                draft.get(cell, None).clone()
+            }
+        }),
+    });
+    let tallies = tallies.collect();
+    Census { levels: (0..=depth).map(|depth| levels.level(depth).len() as u32).collect(), tallies }
+}
+
+fn count(source: &mut Source, draft: &mut Draft<Reader>, row: &[u32], world: u32, counts: &mut BTreeMap<Subject, Count>) {
+    let space = draft.source.space;
+    let size = |part: &PartId| space.bytes(*part, space.part_in(row, *part)).len();
+    source.decoded += source.parts.iter().map(size).sum::<usize>();
+    // Which cell of several has the new value cannot be told without decoding them.
+    let is_sampled = source.cells.len() > 1 && world % 64 == 0;
+    for &(cell, subject, receiver) in &source.cells {
+        let own = counts.entry(subject).or_default();
+        if source.decoded > MOST_DECODED && !is_sampled {
+            if source.cells.len() == 1 {
+                own.overflow(world, || Newest::Cell(cell));
+            }
+            continue;
+        }
+        let value = draft.get(cell, None);
+        own.add(value, world, || Newest::Cell(cell));
+        for letter in receiver.into_iter().flat_map(|to| letters(value, to)) {
+            if let Value::Case(case, _) = letter.message {
+                let own = counts.entry(Subject::Message(case)).or_default();
+                own.add(&letter.message, world, || Newest::Value(letter.message.clone()));
+            }
+        }
+    }
+}
+
+fn sources(space: &Space) -> Vec<Source> {
+    let (model, shape) = (space.model, &space.model.shape);
+    let shared = (0..model.spec().shared.len()).map(SharedId::new);
+    let mut cells: Vec<_> = shared.map(|id| (shape.cell(State::Shared(id)), Subject::Shared(id), None)).collect();
+    for instance in model.instances() {
+        let actor = instance.actor;
+        let vars = (0..model.spec().actors[actor].variables.len()).map(VarId::new);
+        cells.extend(vars.map(|id| (shape.cell(State::Var(instance, id)), Subject::Var(actor, id), None)));
+        cells.extend(shape.mailboxes(instance).map(|cell| (cell, Subject::Mailbox(actor), Some(instance))));
+    }
+    let parts = |cell: CellId| space.layout.home(cell).parts(None).collect::<Vec<_>>();
+    let groups = cells.chunk_by(|a, b| parts(a.0) == parts(b.0)).map(|cells| {
+        let parts = parts(cells[0].0);
+        let ids = vec![0; space.part_values(parts[0]) as usize / 64 + 1];
+        Source { parts, cells: cells.to_vec(), ids, combinations: HashSet::default(), decoded: 0 }
+    });
+    groups.collect()
+}
+
+/// A quick test for the few worlds in which some slot has an id for the first time.
+struct SlotsSeen(Vec<Vec<bool>>);
+
+impl SlotsSeen {
+    fn new(space: &Space) -> Self {
+        SlotsSeen(space.layout.slot_ids().map(|slot| vec![false; space.slot_values(slot) as usize]).collect())
+    }
+
+    fn has_news(&mut self, row: &[u32]) -> bool {
+        let seen = self.0.iter_mut().zip(row).map(|(seen, id)| std::mem::replace(&mut seen[*id as usize], true));
+        seen.fold(false, |news, seen| news | !seen)
+    }
+}

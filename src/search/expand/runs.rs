@@ -1,0 +1,268 @@
+//! The lower cache: what the model said, under just the parts that it read to say so.
+//!
+//! Finding a world's successors is cut into tasks, each of which gives further tasks or outcomes.
+//! The model is deterministic, so the next part that a task reads depends only on the parts that
+//! it has read so far. Its results therefore form a decision tree.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::edits::{BundleId, Edit, Edits};
+use super::label::Label;
+use crate::ids::id;
+use crate::ir::{ActorId, StepId};
+use crate::model::{Draft, Letter, Limits, Move, Offer, Rules, takeable};
+use crate::search::Setback;
+use crate::search::space::{PartId, Reader, Space};
+use crate::value::Instance;
+use crate::vm::{Failure, FailureKind};
+
+id!(TaskId => Task);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Task {
+    /// Gives a task for each message that can be taken from this part of a mailbox.
+    Mail(Instance, PartId),
+    /// Gives the moves on a message.
+    Letter(Letter),
+    /// Gives the moves of a step that is not on a message.
+    Step(Instance, StepId),
+    /// Gives outcomes.
+    Move(Move),
+}
+
+#[derive(Clone, Copy)]
+enum Tree {
+    Unknown,
+    /// Goes on in `Runs::children`, under this number and the part's id.
+    Read(PartId, u32),
+    Leaf(u32),
+}
+
+/// What a task gave, as ranges of `Runs::subtasks` and `Runs::effects`.
+#[derive(Clone)]
+pub struct Leaf {
+    pub subtasks: Range<usize>,
+    pub effects: Range<usize>,
+}
+
+pub struct Effect {
+    pub label: Label,
+    /// A range of `Runs::bundles`, with one for each slot that it may change.
+    pub bundles: Range<usize>,
+}
+
+pub struct Runs<'s> {
+    space: &'s Space<'s>,
+    rules: Rules<'s, Reader<'s>>,
+    pub memo: Memo,
+    /// By actor and step: whether it had an outcome that did something.
+    pub ran: Vec<Vec<bool>>,
+    offers: Vec<(Move, Offer)>,
+}
+
+#[derive(Default)]
+pub struct Memo {
+    tasks: Vec<Task>,
+    task_ids: HashMap<Task, TaskId>,
+    /// By task.
+    trees: Vec<Tree>,
+    children: HashMap<(u32, u32), Tree>,
+    branchings: u32,
+    leaves: Vec<Leaf>,
+    pub subtasks: Vec<TaskId>,
+    pub effects: Vec<Effect>,
+    pub bundles: Vec<BundleId>,
+    pub edits: Edits,
+    pending: Vec<(PartId, Edit)>,
+    bytes: Vec<u8>,
+}
+
+impl<'s> Runs<'s> {
+    pub fn new(space: &'s Space<'s>, limits: Limits) -> Self {
+        let mut rules = Rules::new(Draft::new(space.model, Reader::new(space)));
+        rules.limits = limits;
+        let ran = space.model.spec().actors.iter().map(|a| vec![false; a.steps.len()]).collect();
+        Runs { space, rules, memo: Memo::default(), ran, offers: Vec::new() }
+    }
+
+    /// The tasks that give all of an instance's moves.
+    pub fn tasks_of(&mut self, instance: Instance) -> Vec<TaskId> {
+        let (model, layout) = (self.space.model, &self.space.layout);
+        let mail = model.shape.mailboxes(instance).flat_map(|cell| layout.home(cell).parts(None));
+        let steps = model.spec().actors[instance.actor].steps.iter().enumerate();
+        let own = steps.filter(|(_, step)| step.kind.messages().is_empty());
+        let own = own.map(|(step, _)| Task::Step(instance, StepId::new(step)));
+        let tasks = mail.map(|part| Task::Mail(instance, part)).chain(own);
+        tasks.map(|task| self.memo.task(task)).collect()
+    }
+
+    /// What a task gives in a world; or the first part that it reads and that is not `known`.
+    pub fn result(
+        &mut self,
+        task: TaskId,
+        row: &[u32],
+        known: impl Fn(PartId) -> bool,
+    ) -> Result<Result<Leaf, PartId>, Setback> {
+        let mut tree = self.memo.trees[task.index()];
+        loop {
+            tree = match tree {
+                Tree::Leaf(leaf) => return Ok(Ok(self.memo.leaves[leaf as usize].clone())),
+                Tree::Read(part, _) if !known(part) => return Ok(Err(part)),
+                Tree::Read(part, branching) => {
+                    let child = self.memo.children.get(&(branching, self.space.part_in(row, part)));
+                    child.copied().unwrap_or(Tree::Unknown)
+                }
+                Tree::Unknown => {
+                    let leaf = self.run(task, row)?;
+                    self.memo.graft(self.space, task, row, &self.rules.draft.source.read, leaf);
+                    self.memo.trees[task.index()]
+                }
+            };
+        }
+    }
+
+    fn run(&mut self, task: TaskId, row: &[u32]) -> Result<Leaf, Setback> {
+        self.space.brake.check()?;
+        let (subtasks, effects) = (self.memo.subtasks.len(), self.memo.effects.len());
+        self.rules.draft.source.visit(row, &[]);
+        match self.memo.tasks[task].clone() {
+            Task::Mail(to, part) => {
+                self.rules.draft.source.note(part);
+                for mailbox in self.space.values(part, self.space.part_in(row, part)) {
+                    takeable(&mailbox, to).for_each(|letter| self.memo.give(Task::Letter(letter)));
+                }
+            }
+            Task::Letter(letter) => self.rules.offer_letter(&letter, &mut self.offers),
+            Task::Step(instance, step) => self.rules.offer_step(instance, step, &mut self.offers),
+            Task::Move(taken) => {
+                self.run_move(&taken, row, self.space.plan.defers)?;
+                if std::mem::take(&mut self.rules.draft.tangled) {
+                    self.memo.effects.truncate(effects);
+                    self.run_move(&taken, row, false)?;
+                }
+                if self.memo.effects.len() > effects {
+                    note_ran(&mut self.ran, &taken);
+                }
+            }
+        }
+        for (taken, offer) in self.offers.drain(..) {
+            match offer {
+                Offer::Open => self.memo.give(Task::Move(taken)),
+                Offer::Blocked(_) => {}
+                Offer::Failed(failure) => {
+                    note_ran(&mut self.ran, &taken);
+                    self.memo.fail(Label::new(self.space, &taken), &failure)?;
+                }
+            }
+        }
+        let memo = &self.memo;
+        Ok(Leaf { subtasks: subtasks..memo.subtasks.len(), effects: effects..memo.effects.len() })
+    }
+
+    fn run_move(&mut self, taken: &Move, row: &[u32], deferring: bool) -> Result<(), Setback> {
+        let (space, memo) = (self.space, &mut self.memo);
+        let mut label = None;
+        let mut result = Ok(());
+        self.rules.draft.deferring = deferring;
+        let _ = self.rules.run(taken, |draft, end| {
+            // What a tangled run does is wrong, and is about to be thrown away.
+            if result.is_err() || draft.tangled {
+                return;
+            }
+            let label = *label.get_or_insert_with(|| Label::new(space, taken));
+            result = match end {
+                Ok(()) => space.brake.check().map(|()| memo.record(space, label, draft, row)),
+                Err(failure) => memo.fail(label, &failure),
+            };
+        });
+        self.rules.draft.deferring = false;
+        result
+    }
+}
+
+fn note_ran(ran: &mut [Vec<bool>], taken: &Move) {
+    if let Some(step) = taken.step {
+        ran[ActorId::index(taken.instance.actor)][step.index()] = true;
+    }
+}
+
+impl Memo {
+    pub fn bytes_used(&self) -> usize {
+        let outcomes = 24 * self.effects.len() + 4 * (self.bundles.len() + self.subtasks.len());
+        let trees = 32 * (self.children.len() + self.leaves.len());
+        250 * self.tasks.len() + trees + outcomes + self.edits.bytes_used()
+    }
+
+    fn task(&mut self, task: Task) -> TaskId {
+        *self.task_ids.entry(task).or_insert_with_key(|task| {
+            self.tasks.push(task.clone());
+            self.trees.push(Tree::Unknown);
+            TaskId::new(self.tasks.len() - 1)
+        })
+    }
+
+    fn give(&mut self, task: Task) {
+        let task = self.task(task);
+        self.subtasks.push(task);
+    }
+
+    fn fail(&mut self, label: Label, failure: &Failure) -> Result<(), Setback> {
+        if matches!(failure.kind, FailureKind::OrderMatters) {
+            return Err(Setback::OrderMatters);
+        }
+        self.effects.push(Effect { label: label.failing(), bundles: 0..0 });
+        Ok(())
+    }
+
+    /// Turns the draft's changes into an effect, unless there are none.
+    fn record(&mut self, space: &Space, label: Label, draft: &Draft<Reader>, row: &[u32]) {
+        let layout = &space.layout;
+        let mut edits = std::mem::take(&mut self.pending);
+        // A write counts as a read, so these are all the parts that can have changed.
+        for &part in &draft.source.read {
+            let holds = |cell| layout.home(cell).parts(None).any(|other| other == part);
+            if draft.undo.iter().any(|(cell, _)| holds(*cell)) {
+                let id = space.intern_part(part, &draft.cells, &mut self.bytes);
+                if id != space.part_in(row, part) {
+                    edits.push((part, Edit::Set(id)));
+                }
+            }
+        }
+        for (cell, patch) in &draft.patches {
+            let channel = patch.sender().map(crate::value::Value::Instance);
+            let edit = self.edits.patch(patch);
+            edits.extend(layout.home(*cell).parts(channel.as_ref()).map(|part| (part, edit)));
+        }
+        edits.sort_by_key(|(part, _)| *part);
+        let first = self.bundles.len();
+        for edits in edits.chunk_by(|a, b| layout.parts[a.0].slot == layout.parts[b.0].slot) {
+            self.bundles.push(self.edits.bundle(layout.parts[edits[0].0].slot, edits));
+        }
+        if !edits.is_empty() {
+            self.effects.push(Effect { label, bundles: first..self.bundles.len() });
+        }
+        edits.clear();
+        self.pending = edits;
+    }
+
+    /// Hangs a leaf in the task's tree, at the end of the parts that were read.
+    fn graft(&mut self, space: &Space, task: TaskId, row: &[u32], read: &[PartId], leaf: Leaf) {
+        let mut place = &mut self.trees[task.index()];
+        for &part in read {
+            let branching = match *place {
+                Tree::Read(_, branching) => branching,
+                _ => {
+                    self.branchings += 1;
+                    *place = Tree::Read(part, self.branchings);
+                    self.branchings
+                }
+            };
+            let child = self.children.entry((branching, space.part_in(row, part)));
+            place = child.or_insert(Tree::Unknown);
+        }
+        *place = Tree::Leaf(self.leaves.len() as u32);
+        self.leaves.push(leaf);
+    }
+}

@@ -1,0 +1,265 @@
+//! Answers a list of questions about each world, or each step, almost always from a cache.
+//!
+//! All the answers are remembered together under the views of all slots, packed into one word. When
+//! that misses, each clause is remembered under the views of the parts that it looks at. Only when
+//! that misses too does the interpreter run.
+
+mod eyes;
+mod question;
+mod sights;
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use eyes::{BLIND, EyeId, Eyes};
+pub use question::Question;
+pub use sights::Optician;
+
+use super::Setback;
+use super::space::{Format, Interner, Reader, SlotId, Space};
+use crate::ir::FunctionId;
+use crate::model::Draft;
+use crate::value::Value;
+use crate::vm::{FailureKind, Machine};
+
+/// A cache of answers is emptied at this many entries.
+const MOST_REMEMBERED: usize = 200_000;
+
+/// In place of a packed word: the views cannot be packed, or must not be remembered.
+const UNPACKED: u64 = u64::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Answer {
+    False,
+    True,
+    Fails,
+}
+
+/// A slot that some clause looks at.
+struct Watched {
+    slot: SlotId,
+    eyes: Vec<EyeId>,
+    /// Numbers the combinations of its eyes' views.
+    combinations: Interner,
+    /// By the slot's id, its bits in the packed word.
+    codes: Vec<u64>,
+}
+
+pub struct Judge<'s> {
+    space: &'s Space<'s>,
+    questions: &'s [Question],
+    remembers: bool,
+    /// Whether an `all` must go on past a false element, to see if a later one fails.
+    thorough: bool,
+    eyes: Eyes<'s>,
+    /// By question and clause.
+    clause_eyes: Vec<Vec<Vec<EyeId>>>,
+    watched: Vec<Watched>,
+    format: Format,
+    by_word: HashMap<u64, u32>,
+    by_words: HashMap<(u64, u64), u32>,
+    by_clause: HashMap<SmallVec<[u32; 6]>, Answer>,
+    /// Every list of answers that has come up. The judge gives positions in this.
+    pub verdicts: Vec<Box<[Answer]>>,
+    verdict_ids: HashMap<Box<[Answer]>, u32>,
+    draft: Draft<'s, Reader<'s>>,
+    machine: Machine,
+    /// For the world and for the one before: each eye's view.
+    views: [Vec<u32>; 2],
+    answers: Vec<Answer>,
+}
+
+impl<'s> Judge<'s> {
+    pub fn new(space: &'s Space, questions: &'s [Question], remembers: bool, thorough: bool) -> Self {
+        let mut eyes = Eyes::new(space);
+        let mut cover = |q: &Question| q.clauses.iter().map(|c| eyes.covering(&c.looks)).collect();
+        let clause_eyes = questions.iter().map(&mut cover).collect();
+        let mut order: Vec<_> = (0..eyes.all.len()).map(EyeId::new).collect();
+        let slot_of = |eye: &EyeId| space.layout.parts[eyes.all[*eye].part].slot;
+        order.sort_by_key(slot_of);
+        let watched: Vec<_> = order
+            .chunk_by(|a, b| slot_of(a) == slot_of(b))
+            .map(|eyes| Watched {
+                slot: slot_of(&eyes[0]),
+                eyes: eyes.to_vec(),
+                combinations: Interner::default(),
+                codes: Vec::new(),
+            })
+            .collect();
+        Judge {
+            space,
+            questions,
+            remembers,
+            thorough,
+            eyes,
+            clause_eyes,
+            format: Format::new(watched.len(), false),
+            watched,
+            by_word: HashMap::default(),
+            by_words: HashMap::default(),
+            by_clause: HashMap::default(),
+            verdicts: Vec::new(),
+            verdict_ids: HashMap::default(),
+            draft: Draft::new(space.model, Reader::new(space)),
+            machine: Machine::default(),
+            views: Default::default(),
+            answers: Vec::new(),
+        }
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.questions.is_empty()
+    }
+
+    /// Replaces `words` with the packed views of each row of slot ids.
+    pub fn pack(&mut self, rows: &[u32], words: &mut Vec<u64>) -> Result<(), Setback> {
+        let slots = self.space.layout.slots.len();
+        words.clear();
+        words.resize(rows.len() / slots, if self.remembers { 0 } else { UNPACKED });
+        for field in (0..self.watched.len()).filter(|_| self.remembers) {
+            let slot = self.watched[field].slot.index();
+            let mut codes = &self.watched[field].codes[..];
+            for (word, row) in words.iter_mut().zip(rows.chunks_exact(slots)) {
+                *word |= match codes.get(row[slot] as usize) {
+                    Some(&code) if code != UNPACKED => code,
+                    _ => {
+                        let code = self.learn_code(field, row[slot])?;
+                        codes = &self.watched[field].codes;
+                        code
+                    }
+                };
+            }
+        }
+        Ok(())
+    }
+
+    /// The position in `verdicts` of the answers in a world, given its packed views.
+    #[inline]
+    pub fn of_world(&mut self, word: u64, row: &[u32]) -> Result<u32, Setback> {
+        if let Some(verdict) = self.by_word.get(&word) {
+            return Ok(*verdict);
+        }
+        let verdict = self.answer(row, &[])?;
+        if word != UNPACKED {
+            remember(&mut self.by_word, word, verdict);
+        }
+        Ok(verdict)
+    }
+
+    /// Likewise for a step, given the worlds after it and before it.
+    #[inline]
+    pub fn of_step(&mut self, words: (u64, u64), row: &[u32], before: &[u32]) -> Result<u32, Setback> {
+        if let Some(verdict) = self.by_words.get(&words) {
+            return Ok(*verdict);
+        }
+        let verdict = self.answer(row, before)?;
+        if words.0 != UNPACKED && words.1 != UNPACKED {
+            remember(&mut self.by_words, words, verdict);
+        }
+        Ok(verdict)
+    }
+
+    #[inline(never)]
+    fn learn_code(&mut self, field: usize, id: u32) -> Result<u64, Setback> {
+        let watched = &mut self.watched[field];
+        let mut views = SmallVec::<[u32; 8]>::new();
+        for &eye in &watched.eyes {
+            views.push(self.eyes.view(eye, self.space.part_within(self.eyes.all[eye].part, id))?);
+        }
+        if views.contains(&BLIND) {
+            return Ok(UNPACKED);
+        }
+        let number = match views[..] {
+            [only] => only,
+            _ => watched.combinations.intern(bytemuck::cast_slice(&views)),
+        };
+        if self.format.make_room(field, number).is_err() {
+            return Ok(UNPACKED);
+        }
+        let mut code = [0];
+        self.format.flip(field, number, &mut code);
+        if watched.codes.len() <= id as usize {
+            watched.codes.resize(id as usize + 1, UNPACKED);
+        }
+        watched.codes[id as usize] = code[0];
+        Ok(code[0])
+    }
+
+    #[inline(never)]
+    fn answer(&mut self, row: &[u32], before: &[u32]) -> Result<u32, Setback> {
+        self.draft.source.visit(row, before);
+        for (views, row) in self.views.iter_mut().zip([row, before]) {
+            views.clear();
+            for eye in (0..self.eyes.all.len()).filter(|_| self.remembers && !row.is_empty()) {
+                let id = self.space.part_in(row, self.eyes.all[eye].part);
+                views.push(self.eyes.view(EyeId::new(eye), id)?);
+            }
+        }
+        self.answers.clear();
+        for (at, question) in self.questions.iter().enumerate() {
+            let answer = match self.remembers.then(|| self.by_clauses(at)).transpose()?.flatten() {
+                Some(answer) => answer,
+                None => self.evaluate(question.function, &question.arguments)?.ok_or(Setback::OrderMatters)?,
+            };
+            self.answers.push(answer);
+        }
+        if let Some(verdict) = self.verdict_ids.get(&self.answers[..]) {
+            return Ok(*verdict);
+        }
+        self.verdict_ids.insert(self.answers[..].into(), self.verdicts.len() as u32);
+        self.verdicts.push(self.answers[..].into());
+        Ok(self.verdicts.len() as u32 - 1)
+    }
+
+    /// `None` if a clause fails, which leaves the answer to the whole condition.
+    fn by_clauses(&mut self, question: usize) -> Result<Option<Answer>, Setback> {
+        let mut whole = Answer::True;
+        let mut key = SmallVec::new();
+        for (at, clause) in self.questions[question].clauses.iter().enumerate() {
+            key.clear();
+            key.extend([question as u32, at as u32]);
+            for views in self.views.iter().filter(|views| !views.is_empty()) {
+                key.extend(self.clause_eyes[question][at].iter().map(|eye| views[eye.index()]));
+            }
+            let answer = match self.by_clause.get(&key) {
+                Some(answer) => *answer,
+                None => {
+                    let answer = self.evaluate(clause.function, &clause.arguments)?;
+                    let answer = answer.unwrap_or(Answer::Fails);
+                    if !key.contains(&BLIND) {
+                        remember(&mut self.by_clause, key.clone(), answer);
+                    }
+                    answer
+                }
+            };
+            match answer {
+                Answer::True => {}
+                Answer::False if self.thorough => whole = answer,
+                Answer::False => return Ok(Some(answer)),
+                Answer::Fails => return Ok(None),
+            }
+        }
+        Ok(Some(whole))
+    }
+
+    /// `None` if the order of symmetric instances decides whether it fails.
+    fn evaluate(&mut self, function: FunctionId, arguments: &[Value]) -> Result<Option<Answer>, Setback> {
+        self.space.brake.check()?;
+        self.machine.refuel();
+        let program = &self.space.model.program;
+        let result = self.machine.call(program, &mut self.draft, function, None, arguments);
+        self.draft.reset();
+        Ok(match result {
+            Ok(value) => Some(if value.is_true() { Answer::True } else { Answer::False }),
+            Err(failure) if matches!(failure.kind, FailureKind::OrderMatters) => None,
+            Err(_) => Some(Answer::Fails),
+        })
+    }
+}
+
+fn remember<K: Eq + std::hash::Hash, V>(cache: &mut HashMap<K, V>, key: K, value: V) {
+    if cache.len() >= MOST_REMEMBERED {
+        cache.clear();
+    }
+    cache.insert(key, value);
+}

@@ -1,0 +1,275 @@
+//! The breadth-first search: level by level, and each level in rounds.
+//!
+//! A round is the unit that threads share, that is done again if keys must grow, and after which
+//! limits on counts apply. Its size does not depend on the threads, so neither does any result.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::crew::Crew;
+use super::notes::Notes;
+use super::scout::Scout;
+use super::space::{Packer, Plan};
+use super::store::{Merger, Parcel, Store};
+use super::walker::Setting;
+use super::{AfterFinding, Setback, Stop};
+use crate::model::World;
+
+const ROUND: usize = 1 << 15;
+/// The worlds that one thread takes at a time.
+const CHUNK: usize = 512;
+/// Smaller rounds are not worth sharing, nor smaller searches worth starting threads for.
+const LEAST_SHARED_ROUND: usize = 2048;
+const LEAST_SHARED_SEARCH: usize = 20_000;
+
+/// See [`AfterFinding::StopWhenLarge`].
+const LARGE: usize = 1_000_000;
+
+/// Each thread's caches may take this much, or a few bytes for each world if that is more.
+const LEAST_ALLOWANCE: usize = 32 << 20;
+
+pub struct Levels<'s> {
+    pub setting: Setting<'s>,
+    pub crew: &'s Crew,
+    pub store: Store<'s>,
+    pub scouts: Vec<Scout<'s>>,
+    /// The number of each level's first world.
+    starts: Vec<u32>,
+    /// For each round, its first world and the number of worlds stored before it.
+    rounds: Vec<(u32, u32)>,
+    /// The worlds before this one have had all their successors listed.
+    pub expanded: usize,
+    pub transitions: u64,
+    parcels: Vec<Parcel>,
+    merger: Merger,
+    /// The number of worlds at which to look next for crowded slots.
+    next_review: usize,
+}
+
+impl<'s> Levels<'s> {
+    pub fn new(setting: Setting<'s>, crew: &'s Crew) -> Result<Self, Setback> {
+        Ok(Levels {
+            setting,
+            crew,
+            store: Store::new(setting.space.brake, crew.size())?,
+            scouts: vec![Scout::new(setting)],
+            starts: vec![0],
+            rounds: Vec::new(),
+            expanded: 0,
+            transitions: 0,
+            parcels: vec![Parcel::default()],
+            merger: Merger::default(),
+            next_review: 0,
+        })
+    }
+
+    pub fn add_initial(&mut self, world: &World) -> Result<(), Setback> {
+        self.setting.space.brake.check()?;
+        self.widening(|levels| {
+            let key = levels.scouts[0].walker.key_of(world)?;
+            levels.store.absorb(&key, levels.crew)
+        })?;
+        self.keep_to_max_states()
+    }
+
+    /// Explores until no world is left, or something stops it.
+    pub fn run(&mut self, init_fails: bool) -> Result<(), Setback> {
+        let options = self.setting.options;
+        let round = if options.engine.tiny_rounds { 5 } else { ROUND };
+        while self.expanded < self.store.len() {
+            let (depth, end) = (self.starts.len() - 1, self.store.len());
+            if let Some(limit) = options.depth.filter(|limit| depth as u64 >= *limit) {
+                return Err(Setback::Stopped(Stop::Depth(limit)));
+            }
+            let has_finding = || self.scouts.iter().any(|scout| scout.log.notes.has_finding());
+            let is_enough = match options.after_finding {
+                AfterFinding::Stop => depth > 0,
+                AfterFinding::StopWhenLarge => end > LARGE && !options.fewest_faults,
+                AfterFinding::KeepGoing => false,
+            };
+            if is_enough && (init_fails || has_finding()) {
+                return Err(Setback::Stopped(Stop::Finding));
+            }
+            self.starts.push(end as u32);
+            while self.expanded < end {
+                let worlds = self.expanded..end.min(self.expanded + round);
+                self.rounds.push((worlds.start as u32, self.store.len() as u32));
+                self.widening(|levels| levels.round(worlds.clone(), depth))?;
+                self.transitions += self.scouts.iter().map(|scout| scout.transitions).sum::<u64>();
+                self.expanded = worlds.end;
+                self.keep_to_max_states()?;
+                self.publish(depth);
+                self.review_plan()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Judges the worlds that were stored and never expanded.
+    pub fn judge_the_rest(&mut self) -> Result<(), Setback> {
+        let mut first = self.expanded;
+        while first < self.store.len() {
+            let depth = self.depth_of(first as u32);
+            let end = self.level(depth).end.min(first + CHUNK);
+            self.scouts[0].begin_round(depth, LEAST_ALLOWANCE);
+            self.scouts[0].judge_only(self.store.keys(first..end), first)?;
+            first = end;
+        }
+        Ok(())
+    }
+
+    pub fn notes(&self) -> Notes {
+        let mut notes = Notes::default();
+        let all = self.scouts.iter().flat_map(|scout| scout.log.notes.iter());
+        all.for_each(|(event, sighting)| notes.add(event, sighting));
+        notes
+    }
+
+    pub fn depth_of(&self, world: u32) -> usize {
+        self.starts.partition_point(|start| *start <= world) - 1
+    }
+
+    /// The depth of the deepest world.
+    pub fn depth(&self) -> usize {
+        self.depth_of(self.store.len().saturating_sub(1) as u32)
+    }
+
+    pub fn level(&self, depth: usize) -> Range<usize> {
+        let start = |depth| self.starts.get(depth).map_or(usize::MAX, |start: &u32| *start as usize);
+        start(depth).min(self.store.len())..start(depth + 1).min(self.store.len())
+    }
+
+    /// The worlds on a shortest way to this one, from an initial world.
+    ///
+    /// No parents are stored: a world's parent is among those of the round that found it.
+    pub fn way_to(&mut self, mut world: u32) -> Result<Vec<u32>, Setback> {
+        let mut way = vec![world];
+        self.refresh();
+        while let Some(round) = self.rounds.partition_point(|round| round.1 <= world).checked_sub(1) {
+            world = self.parent(world, self.rounds[round].0 as usize)?;
+            way.push(world);
+        }
+        way.reverse();
+        Ok(way)
+    }
+
+    fn parent(&mut self, child: u32, mut first: usize) -> Result<u32, Setback> {
+        let (walker, wanted) = (&mut self.scouts[0].walker, self.store.key(child));
+        while first < child as usize {
+            // One round's worlds at most, since later ones may never have been expanded.
+            let round_end = self.rounds.partition_point(|round| round.0 as usize <= first);
+            let round_end = self.rounds.get(round_end).map_or(child, |round| round.0.min(child));
+            let worlds = first..(first + self.setting.batch_size()).min(round_end as usize);
+            walker.expand(self.store.keys(worlds.clone()))?;
+            walker.represent()?;
+            let leads_there = |at: &usize| walker.batch.of(*at).any(|s| walker.batch.key(s) == wanted);
+            if let Some(at) = (0..worlds.len()).find(leads_there) {
+                return Ok((first + at) as u32);
+            }
+            first = worlds.end;
+        }
+        Err(Setback::Bug("a stored world has no parent"))
+    }
+
+    /// Readies every scout for work outside a round.
+    pub fn refresh(&mut self) {
+        let allowance = self.allowance();
+        self.scouts.iter_mut().for_each(|scout| scout.walker.refresh(allowance));
+    }
+
+    /// Does `work` again with longer keys, for as long as it finds them too short.
+    pub fn widening<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T, Setback>) -> Result<T, Setback> {
+        loop {
+            match work(self) {
+                Err(Setback::Wider) => {}
+                result => return result,
+            }
+            let mut format = Packer::new(self.setting.space).format;
+            format.widen();
+            self.store.widen(format.words())?;
+            self.setting.space.widen();
+            self.refresh();
+            self.scouts.iter_mut().for_each(Scout::forget_recent);
+        }
+    }
+
+    fn round(&mut self, worlds: Range<usize>, depth: usize) -> Result<(), Setback> {
+        let is_tiny = self.setting.options.engine.tiny_rounds;
+        let is_large = worlds.len() >= LEAST_SHARED_ROUND && self.store.len() >= LEAST_SHARED_SEARCH;
+        let is_shared = (is_large || is_tiny) && self.crew.start();
+        if is_shared {
+            self.scouts.resize_with(self.crew.size(), || Scout::new(self.setting));
+        }
+        let allowance = self.allowance();
+        self.scouts.iter_mut().for_each(|scout| scout.begin_round(depth, allowance));
+        if is_shared {
+            let chunk = (worlds.len() / (8 * self.crew.size())).clamp(1, CHUNK);
+            return self.crew.lead(|| self.shared_round(worlds, chunk));
+        }
+        for first in worlds.clone().step_by(CHUNK) {
+            let (keys, found) = (first..worlds.end.min(first + CHUNK), &mut self.parcels[0].keys);
+            found.clear();
+            self.scouts[0].explore(self.store.keys(keys), first, found)?;
+            self.store.absorb(found, self.crew)?;
+        }
+        Ok(())
+    }
+
+    fn shared_round(&mut self, worlds: Range<usize>, chunk: usize) -> Result<(), Setback> {
+        let chunks = worlds.len().div_ceil(chunk);
+        self.parcels.resize_with(self.parcels.len().max(chunks), Parcel::default);
+        let (parcels, store) = (&mut self.parcels[..chunks], &self.store);
+        self.crew.share(&mut self.scouts, parcels.iter_mut(), |scout, at, parcel| {
+            let first = worlds.start + at * chunk;
+            parcel.keys.clear();
+            scout.explore(store.keys(first..worlds.end.min(first + chunk)), first, &mut parcel.keys)?;
+            parcel.sort_into_bins(store);
+            Ok(())
+        })?;
+        self.store.absorb_together(parcels, &mut self.merger, self.crew)
+    }
+
+    fn allowance(&self) -> usize {
+        let limit = self.setting.space.brake.memory_limit.load(Relaxed) / 16 / self.scouts.len() as u64;
+        (LEAST_ALLOWANCE.max(8 * self.store.len()) as u64).min(limit) as usize
+    }
+
+    fn keep_to_max_states(&mut self) -> Result<(), Setback> {
+        match self.setting.options.max_states {
+            Some(most) if self.store.len() as u64 > most => {
+                self.store.truncate(most as usize);
+                Err(Setback::Stopped(Stop::States(most)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn publish(&self, depth: usize) {
+        let (brake, states) = (self.setting.space.brake, self.store.len() as u64);
+        brake.states.store(states, Relaxed);
+        brake.expanded.store(self.expanded as u64, Relaxed);
+        brake.depth.store(depth as u64, Relaxed);
+        if !self.setting.agenda.promises.is_empty() {
+            brake.reserved.store(super::liveness::bytes_needed(states, self.transitions), Relaxed);
+        }
+    }
+
+    /// Asks for a finer plan if some slot has nearly as many values as there are worlds.
+    fn review_plan(&mut self) -> Result<(), Setback> {
+        let Setting { space, group, options, .. } = self.setting;
+        if self.store.len() < self.next_review {
+            return Ok(());
+        }
+        self.next_review = self.store.len() * 3 / 2;
+        let worlds = self.store.len() * group.order().min(24);
+        let mut plan: Plan = space.plan.clone();
+        for slot in space.layout.slot_ids() {
+            let values = space.slot_values(slot) as usize;
+            let is_crowded = values >= 2048 && values * 4 > worlds || values >= 1 << 17 && values * 16 > worlds;
+            if is_crowded || options.engine.split_early && worlds < 1000 {
+                plan.relieve(space, slot, group, !is_crowded);
+            }
+        }
+        if plan == space.plan { Ok(()) } else { Err(Setback::Replan(Box::new(plan))) }
+    }
+}

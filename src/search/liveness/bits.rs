@@ -1,0 +1,51 @@
+//! A set of worlds.
+
+#[derive(Clone, Default)]
+pub struct Bits(pub Vec<u64>);
+
+impl Bits {
+    pub fn empty(worlds: usize) -> Bits {
+        Bits(vec![0; worlds.div_ceil(64)])
+    }
+
+    /// The worlds before `end`.
+    pub fn up_to(end: usize, worlds: usize) -> Bits {
+        let mut bits = Bits::empty(worlds);
+        bits.0[..end / 64].fill(u64::MAX);
+        (end / 64 * 64..end).for_each(|world| _ = bits.insert(world as u32));
+        bits
+    }
+
+    /// False for any number past the end.
+    #[inline]
+    pub fn has(&self, world: u32) -> bool {
+        self.0.get(world as usize / 64).is_some_and(|word| word >> (world % 64) & 1 == 1)
+    }
+
+    /// Says whether it is new.
+    #[inline]
+    pub fn insert(&mut self, world: u32) -> bool {
+        let was_in = self.has(world);
+        self.0[world as usize / 64] |= 1 << (world % 64);
+        !was_in
+    }
+
+    pub fn remove(&mut self, world: u32) {
+        self.0[world as usize / 64] &= !(1 << (world % 64));
+    }
+
+    pub fn and(&self, other: &Bits) -> Bits {
+        Bits(self.0.iter().zip(&other.0).map(|(a, b)| a & b).collect())
+    }
+
+    pub fn meets(&self, other: &Bits) -> bool {
+        self.0.iter().zip(&other.0).any(|(a, b)| a & b != 0)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().zip((0..).step_by(64)).flat_map(|(word, first): (&u64, u32)| {
+            let rest = std::iter::successors(Some(*word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rest.take_while(|rest| *rest != 0).map(move |rest| first + rest.trailing_zeros())
+        })
+    }
+}

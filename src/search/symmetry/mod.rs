@@ -1,0 +1,51 @@
+//! Picks one world from each class of worlds that differ only in the names of symmetric instances.
+//!
+//! A representative is always a true renaming of the world, so no class is ever lost. Which one it
+//! is depends on values alone, never on ids, so it is the same on every run.
+
+mod roles;
+mod sorter;
+mod swaps;
+mod table;
+
+use sorter::Sorter;
+use table::{MOST_RENAMINGS, Table};
+
+use super::Setback;
+use super::group::Group;
+use super::space::{Packer, Space};
+
+pub enum Representatives<'s> {
+    Table(Table<'s>),
+    Sorter(Sorter<'s>),
+}
+
+impl<'s> Representatives<'s> {
+    pub fn new(space: &'s Space<'s>, group: &'s Group, always_sort: bool) -> Option<Self> {
+        match group.order() {
+            1 => None,
+            ..=MOST_RENAMINGS if !always_sort => Some(Self::Table(Table::new(space, &group.members))),
+            _ => Some(Self::Sorter(Sorter::new(space, &group.members))),
+        }
+    }
+
+    pub fn bytes_used(&self) -> usize {
+        match self {
+            Self::Table(table) => table.bytes_used(),
+            Self::Sorter(sorter) => sorter.bytes_used(),
+        }
+    }
+
+    /// Writes the key of each row's representative. The rows are scratch.
+    pub fn write(&mut self, rows: &mut [u32], keys: &mut [u64], packer: &mut Packer) -> Result<(), Setback> {
+        let sorter = match self {
+            Self::Table(table) => return table.represent(rows, keys, packer),
+            Self::Sorter(sorter) => sorter,
+        };
+        let rows = rows.chunks_exact_mut(packer.format.fields());
+        rows.zip(keys.chunks_exact_mut(packer.words())).try_for_each(|(row, key)| {
+            sorter.represent(row)?;
+            packer.pack(row, key)
+        })
+    }
+}
