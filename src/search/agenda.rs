@@ -82,7 +82,8 @@ impl Agenda {
         let fails = Some(Event::Fails(goal));
         let premises = property.premise.map(|premise| {
             // A safety property's premise is part of its claim, which fails wherever it does.
-            let meaning = [None, Some(Event::Tested(goal)), fails.filter(|_| property.kind.is_liveness())];
+            let meaning =
+                [None, Some(Event::Tested(goal)), fails.filter(|_| property.kind.is_liveness())];
             sheet.add(optician, premise, lists, |_| meaning)
         });
         let claims = sheet.add(optician, property.claim, lists, |binding| match property.kind {

@@ -71,9 +71,14 @@ impl Source {
             let word = &mut self.ids[id / 64];
             return std::mem::replace(word, *word | 1 << (id % 64)) >> (id % 64) & 1 == 0;
         }
-        let mix = |hash, part: &PartId| FixedState::default().hash_one((hash, space.part_in(row, *part)));
+        let mix =
+            |hash, part: &PartId| FixedState::default().hash_one((hash, space.part_in(row, *part)));
         let hash = self.parts.iter().fold(0, mix);
-        if self.combinations.len() >= MOST_COUNTED { !self.combinations.contains(&hash) } else { self.combinations.insert(hash) }
+        if self.combinations.len() >= MOST_COUNTED {
+            !self.combinations.contains(&hash)
+        } else {
+            self.combinations.insert(hash)
+        }
     }
 }
 
@@ -115,7 +120,13 @@ pub fn take(levels: &Levels, is_finished: bool) -> Census {
     Census { levels: (0..=depth).map(|depth| levels.level(depth).len() as u32).collect(), tallies }
 }
 
-fn count(source: &mut Source, draft: &mut Draft<Reader>, row: &[u32], world: u32, counts: &mut BTreeMap<Subject, Count>) {
+fn count(
+    source: &mut Source,
+    draft: &mut Draft<Reader>,
+    row: &[u32],
+    world: u32,
+    counts: &mut BTreeMap<Subject, Count>,
+) {
     let space = draft.source.space;
     let size = |part: &PartId| space.bytes(*part, space.part_in(row, *part)).len();
     source.decoded += source.parts.iter().map(size).sum::<usize>();
@@ -143,12 +154,17 @@ fn count(source: &mut Source, draft: &mut Draft<Reader>, row: &[u32], world: u32
 fn sources(space: &Space) -> Vec<Source> {
     let (model, shape) = (space.model, &space.model.shape);
     let shared = (0..model.spec().shared.len()).map(SharedId::new);
-    let mut cells: Vec<_> = shared.map(|id| (shape.cell(State::Shared(id)), Subject::Shared(id), None)).collect();
+    let mut cells: Vec<_> =
+        shared.map(|id| (shape.cell(State::Shared(id)), Subject::Shared(id), None)).collect();
     for instance in model.instances() {
         let actor = instance.actor;
         let vars = (0..model.spec().actors[actor].variables.len()).map(VarId::new);
-        cells.extend(vars.map(|id| (shape.cell(State::Var(instance, id)), Subject::Var(actor, id), None)));
-        cells.extend(shape.mailboxes(instance).map(|cell| (cell, Subject::Mailbox(actor), Some(instance))));
+        cells.extend(
+            vars.map(|id| (shape.cell(State::Var(instance, id)), Subject::Var(actor, id), None)),
+        );
+        cells.extend(
+            shape.mailboxes(instance).map(|cell| (cell, Subject::Mailbox(actor), Some(instance))),
+        );
     }
     let parts = |cell: CellId| space.layout.home(cell).parts(None).collect::<Vec<_>>();
     let groups = cells.chunk_by(|a, b| parts(a.0) == parts(b.0)).map(|cells| {
@@ -164,11 +180,21 @@ struct SlotsSeen(Vec<Vec<bool>>);
 
 impl SlotsSeen {
     fn new(space: &Space) -> Self {
-        SlotsSeen(space.layout.slot_ids().map(|slot| vec![false; space.slot_values(slot) as usize]).collect())
+        SlotsSeen(
+            space
+                .layout
+                .slot_ids()
+                .map(|slot| vec![false; space.slot_values(slot) as usize])
+                .collect(),
+        )
     }
 
     fn has_news(&mut self, row: &[u32]) -> bool {
-        let seen = self.0.iter_mut().zip(row).map(|(seen, id)| std::mem::replace(&mut seen[*id as usize], true));
+        let seen = self
+            .0
+            .iter_mut()
+            .zip(row)
+            .map(|(seen, id)| std::mem::replace(&mut seen[*id as usize], true));
         seen.fold(false, |news, seen| news | !seen)
     }
 }

@@ -6,12 +6,22 @@ use crate::ir::{Fairness, FunctionId, Property, PropertyKind};
 use crate::model::{Move, Stepper, Trace, World};
 use crate::value::Value;
 
-pub fn truth(stepper: &mut Stepper, world: &World, function: FunctionId, binding: &[Value]) -> Option<bool> {
+pub fn truth(
+    stepper: &mut Stepper,
+    world: &World,
+    function: FunctionId,
+    binding: &[Value],
+) -> Option<bool> {
     stepper.evaluate(world, function, None, binding).ok().map(|value| value.is_true())
 }
 
 /// Whether the trace, with its cycle or rest, is a fair run that breaks a liveness property.
-pub fn breaks_liveness(stepper: &mut Stepper, trace: &Trace, property: &Property, binding: &[Value]) -> bool {
+pub fn breaks_liveness(
+    stepper: &mut Stepper,
+    trace: &Trace,
+    property: &Property,
+    binding: &[Value],
+) -> bool {
     let (path, all) = (trace.steps.len(), trace.steps.len() + trace.cycle.len());
     let is_unmet = |at| truth(stepper, trace.world(at), property.claim, binding) == Some(false);
     let unmet: Vec<bool> = (0..=all).map(is_unmet).collect();
@@ -20,9 +30,8 @@ pub fn breaks_liveness(stepper: &mut Stepper, trace: &Trace, property: &Property
         (PropertyKind::EventuallyAlways, _) => unmet[path..].contains(&true),
         (PropertyKind::Eventually, _) => unmet_from == 0,
         (_, None) => unmet_from <= path,
-        (_, Some(premise)) => {
-            (unmet_from..=path).any(|at| truth(stepper, trace.world(at), premise, binding) == Some(true))
-        }
+        (_, Some(premise)) => (unmet_from..=path)
+            .any(|at| truth(stepper, trace.world(at), premise, binding) == Some(true)),
     };
     is_broken && trace.world(all) == trace.end() && is_fair(stepper, trace)
 }
@@ -33,8 +42,9 @@ fn is_fair(stepper: &mut Stepper, trace: &Trace) -> bool {
     let mut always_possible: Option<HashSet<Move>> = None;
     for at in trace.steps.len()..=trace.steps.len() + trace.cycle.len() {
         let possible = stepper.transitions(trace.world(at)).into_iter().map(|step| step.taken);
-        let passed_over: HashSet<Move> =
-            possible.filter(|m| m.fairness(spec) != Fairness::Unfair && !taken.contains(m)).collect();
+        let passed_over: HashSet<Move> = possible
+            .filter(|m| m.fairness(spec) != Fairness::Unfair && !taken.contains(m))
+            .collect();
         if passed_over.iter().any(|m| m.fairness(spec) == Fairness::Strong) {
             return false;
         }

@@ -55,7 +55,8 @@ impl Crew {
         };
         let items: Vec<_> = items.map(|item| Mutex::new(Some(item))).collect();
         let results = pool.broadcast(|thread| {
-            let item = items.get(thread.index())?.lock().unwrap_or_else(PoisonError::into_inner).take();
+            let item =
+                items.get(thread.index())?.lock().unwrap_or_else(PoisonError::into_inner).take();
             Some(work(thread.index(), item?))
         });
         results.into_iter().flatten().collect()

@@ -135,7 +135,8 @@ impl<'s> Levels<'s> {
     }
 
     pub fn level(&self, depth: usize) -> Range<usize> {
-        let start = |depth| self.starts.get(depth).map_or(usize::MAX, |start: &u32| *start as usize);
+        let start =
+            |depth| self.starts.get(depth).map_or(usize::MAX, |start: &u32| *start as usize);
         start(depth).min(self.store.len())..start(depth + 1).min(self.store.len())
     }
 
@@ -145,7 +146,8 @@ impl<'s> Levels<'s> {
     pub fn way_to(&mut self, mut world: u32) -> Result<Vec<u32>, Setback> {
         let mut way = vec![world];
         self.refresh();
-        while let Some(round) = self.rounds.partition_point(|round| round.1 <= world).checked_sub(1) {
+        while let Some(round) = self.rounds.partition_point(|round| round.1 <= world).checked_sub(1)
+        {
             world = self.parent(world, self.rounds[round].0 as usize)?;
             way.push(world);
         }
@@ -162,7 +164,8 @@ impl<'s> Levels<'s> {
             let worlds = first..(first + self.setting.batch_size()).min(round_end as usize);
             walker.expand(self.store.keys(worlds.clone()))?;
             walker.represent()?;
-            let leads_there = |at: &usize| walker.batch.of(*at).any(|s| walker.batch.key(s) == wanted);
+            let leads_there =
+                |at: &usize| walker.batch.of(*at).any(|s| walker.batch.key(s) == wanted);
             if let Some(at) = (0..worlds.len()).find(leads_there) {
                 return Ok((first + at) as u32);
             }
@@ -178,7 +181,10 @@ impl<'s> Levels<'s> {
     }
 
     /// Does `work` again with longer keys, for as long as it finds them too short.
-    pub fn widening<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T, Setback>) -> Result<T, Setback> {
+    pub fn widening<T>(
+        &mut self,
+        mut work: impl FnMut(&mut Self) -> Result<T, Setback>,
+    ) -> Result<T, Setback> {
         loop {
             match work(self) {
                 Err(Setback::Wider) => {}
@@ -195,7 +201,8 @@ impl<'s> Levels<'s> {
 
     fn round(&mut self, worlds: Range<usize>, depth: usize) -> Result<(), Setback> {
         let is_tiny = self.setting.options.engine.tiny_rounds;
-        let is_large = worlds.len() >= LEAST_SHARED_ROUND && self.store.len() >= LEAST_SHARED_SEARCH;
+        let is_large =
+            worlds.len() >= LEAST_SHARED_ROUND && self.store.len() >= LEAST_SHARED_SEARCH;
         let is_shared = (is_large || is_tiny) && self.crew.start();
         if is_shared {
             self.scouts.resize_with(self.crew.size(), || Scout::new(self.setting));
@@ -222,7 +229,11 @@ impl<'s> Levels<'s> {
         self.crew.share(&mut self.scouts, parcels.iter_mut(), |scout, at, parcel| {
             let first = worlds.start + at * chunk;
             parcel.keys.clear();
-            scout.explore(store.keys(first..worlds.end.min(first + chunk)), first, &mut parcel.keys)?;
+            scout.explore(
+                store.keys(first..worlds.end.min(first + chunk)),
+                first,
+                &mut parcel.keys,
+            )?;
             parcel.sort_into_bins(store);
             Ok(())
         })?;
@@ -230,7 +241,8 @@ impl<'s> Levels<'s> {
     }
 
     fn allowance(&self) -> usize {
-        let limit = self.setting.space.brake.memory_limit.load(Relaxed) / 16 / self.scouts.len() as u64;
+        let limit =
+            self.setting.space.brake.memory_limit.load(Relaxed) / 16 / self.scouts.len() as u64;
         (LEAST_ALLOWANCE.max(8 * self.store.len()) as u64).min(limit) as usize
     }
 
@@ -265,7 +277,8 @@ impl<'s> Levels<'s> {
         let mut plan: Plan = space.plan.clone();
         for slot in space.layout.slot_ids() {
             let values = space.slot_values(slot) as usize;
-            let is_crowded = values >= 2048 && values * 4 > worlds || values >= 1 << 17 && values * 16 > worlds;
+            let is_crowded =
+                values >= 2048 && values * 4 > worlds || values >= 1 << 17 && values * 16 > worlds;
             if is_crowded || options.engine.split_early && worlds < 1000 {
                 plan.relieve(space, slot, group, !is_crowded);
             }

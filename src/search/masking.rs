@@ -21,14 +21,16 @@ impl Evidence {
             steps().filter(|step| step.spends.contains(budget)).all(|step| step.kind.is_fault())
         };
         let budgets = (0..model.spec().budgets.len()).map(BudgetId::new).filter(for_faults);
-        let whole = |b: BudgetId| (model.shape.cell(State::Budget(b)), model.program.budgets[b.index()]);
+        let whole =
+            |b: BudgetId| (model.shape.cell(State::Budget(b)), model.program.budgets[b.index()]);
         let mut marks: Vec<_> = budgets.map(whole).collect();
         for instance in model.instances() {
             let steps = model.spec().actors[instance.actor].steps.iter().enumerate();
             let counted = steps.filter(|(_, step)| step.kind.is_fault() && step.at_most.is_some());
             marks.extend(counted.map(|(id, _)| (model.shape.count(instance, StepId::new(id)), 0)));
         }
-        let leaves_mark = |step: &Step| step.at_most.is_some() || step.spends.iter().any(for_faults);
+        let leaves_mark =
+            |step: &Step| step.at_most.is_some() || step.spends.iter().any(for_faults);
         Evidence { marks, has_gaps: steps().any(|step| step.kind.is_fault() && !leaves_mark(step)) }
     }
 

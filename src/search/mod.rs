@@ -71,7 +71,9 @@ pub fn check(model: &Model, options: &Options) -> Result<Findings, Bug> {
                     }
                 }
                 Err(Setback::Bug(what)) => return Err(Bug(what)),
-                Err(Setback::Stopped(_)) => return Err(Bug("there is no memory to start a search")),
+                Err(Setback::Stopped(_)) => {
+                    return Err(Bug("there is no memory to start a search"));
+                }
                 Err(_) => return Err(Bug("a finished search met a world that it had not seen")),
             }
         }
@@ -80,7 +82,8 @@ pub fn check(model: &Model, options: &Options) -> Result<Findings, Bug> {
 
 fn symmetry_of(model: &Model, options: &Options) -> Vec<Symmetry> {
     let (spec, program) = (model.spec(), &model.program);
-    let has_liveness = agenda::chosen(model, options).any(|id| spec.properties[id].kind.is_liveness());
+    let has_liveness =
+        agenda::chosen(model, options).any(|id| spec.properties[id].kind.is_liveness());
     let rows = prove(spec, &program.counts, &program.budgets).into_iter().map(|proof| {
         let reasons = [
             (!options.symmetry, Unused::TurnedOff),
@@ -110,13 +113,14 @@ fn search(
         model.program.check_order(&used);
     }
     let agenda = Agenda::new(plain, &mut model, options, &group);
-    let mut plan = Plan::first(plain, options.from.clone().or_else(|| starts::sample(plain)).as_ref(), &group);
+    let mut plan =
+        Plan::first(plain, options.from.clone().or_else(|| starts::sample(plain)).as_ref(), &group);
     loop {
         let space = Space::new(&model, plan, brake, options.engine.wide_keys);
         let setting = Setting { space: &space, agenda: &agenda, options, group: &group };
         plan = match explore(Levels::new(setting, crew)?, plain) {
             Err(Setback::Replan(finer)) => *finer,
-            Err(Setback::Undefer) => Plan { defers: false, ..space.plan.clone() },
+            Err(Setback::Undefer) => space.plan.without_deferring(),
             result => return result.map(|found| Findings { symmetry: symmetry.to_vec(), ..found }),
         };
     }
@@ -125,7 +129,9 @@ fn search(
 fn explore<'s>(mut levels: Levels<'s>, plain: &'s Model) -> Result<Findings, Setback> {
     let Setting { space, agenda, options, .. } = levels.setting;
     let mut starts = Starts::default();
-    let stop = Setback::stop(starts.store(&mut levels, plain).and_then(|()| levels.run(starts.error.is_some())))?;
+    let stop = Setback::stop(
+        starts.store(&mut levels, plain).and_then(|()| levels.run(starts.error.is_some())),
+    )?;
     space.brake.wind_up();
     Setback::stop(levels.judge_the_rest())?;
     let never_ran = never_ran(&levels);
@@ -134,7 +140,8 @@ fn explore<'s>(mut levels: Levels<'s>, plain: &'s Model) -> Result<Findings, Set
     let census = (options.stats || is_limited).then(|| census::take(&levels, stop.is_none()));
     let (states, depth) = (levels.store.len() as u64, levels.depth() as u64);
     let (transitions, notes) = (levels.transitions, levels.notes());
-    let mut court = Court { replayer: Replayer::new(&mut levels, plain), plain, notes, starts, stop };
+    let mut court =
+        Court { replayer: Replayer::new(&mut levels, plain), plain, notes, starts, stop };
     space.brake.without_limits(|| {
         let goals = agenda.goals.iter().zip(&rulings).enumerate();
         let judgements = goals.map(|(at, (goal, ruling))| court.judge(at, goal, ruling));
@@ -157,7 +164,9 @@ fn explore<'s>(mut levels: Levels<'s>, plain: &'s Model) -> Result<Findings, Set
 
 fn never_ran(levels: &Levels) -> Vec<(ActorId, StepId)> {
     let model = levels.setting.space.model;
-    let steps = |actor: ActorId| (0..model.spec().actors[actor].steps.len()).map(move |s| (actor, StepId::new(s)));
+    let steps = |actor: ActorId| {
+        (0..model.spec().actors[actor].steps.len()).map(move |s| (actor, StepId::new(s)))
+    };
     let ran = |(actor, step): &(ActorId, StepId)| {
         levels.scouts.iter().any(|scout| scout.walker.expander.ran()[actor.index()][step.index()])
     };

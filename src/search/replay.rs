@@ -38,7 +38,11 @@ impl<'l, 's> Replayer<'l, 's> {
 
     pub fn stuck(&mut self, world: u32) -> Result<Trace, Setback> {
         let trace = self.trace_to(world)?;
-        if matches!(self.stepper.is_stuck(trace.end()), Ok(true)) { Ok(trace) } else { Err(UNCONFIRMED) }
+        if matches!(self.stepper.is_stuck(trace.end()), Ok(true)) {
+            Ok(trace)
+        } else {
+            Err(UNCONFIRMED)
+        }
     }
 
     pub fn broken(&mut self, goal: &Goal, world: u32) -> Result<Witness, Setback> {
@@ -53,7 +57,8 @@ impl<'l, 's> Replayer<'l, 's> {
         let (trace, claim) = (self.trace_to(world)?, self.property(goal).claim);
         let bindings = goal.bindings.iter().flatten().zip(&goal.orbits);
         let mut bindings = bindings.filter(|(_, of)| **of == orbit).map(|(binding, _)| binding);
-        let served = bindings.find(|b| truth(&mut self.stepper, trace.end(), claim, b) == Some(true));
+        let served =
+            bindings.find(|b| truth(&mut self.stepper, trace.end(), claim, b) == Some(true));
         Ok((trace, served.ok_or(UNCONFIRMED)?.clone()))
     }
 
@@ -75,19 +80,28 @@ impl<'l, 's> Replayer<'l, 's> {
     pub fn error(&mut self, event: Event, world: u32) -> Result<ErrorFinding, Setback> {
         if let Event::Fails(goal) = event {
             let goal = &self.levels.setting.agenda.goals[goal];
-            let ((trace, binding), failure) = self.showing(goal, world, |stepper, after, property, binding| {
-                let mut conditions = property.premise.into_iter().chain([property.claim]);
-                conditions.find_map(|condition| stepper.evaluate(after, condition, None, binding).err())
-            })?;
+            let ((trace, binding), failure) =
+                self.showing(goal, world, |stepper, after, property, binding| {
+                    let mut conditions = property.premise.into_iter().chain([property.claim]);
+                    conditions.find_map(|condition| {
+                        stepper.evaluate(after, condition, None, binding).err()
+                    })
+                })?;
             let place = ErrorPlace::Property(goal.property, binding);
             return Ok(ErrorFinding { trace, place, failure: Some(failure) });
         }
         let mut trace = self.trace_to(world)?;
         let (place, failure) = match event {
             Event::FinalFails => (ErrorPlace::Final, self.stepper.is_stuck(trace.end()).err()),
-            Event::BoundFails => (ErrorPlace::Bound, self.extend(&mut trace, |stepper, outcome| {
-                outcome.failure.is_none().then(|| stepper.is_inside_bound(&outcome.world).err())?
-            })),
+            Event::BoundFails => (
+                ErrorPlace::Bound,
+                self.extend(&mut trace, |stepper, outcome| {
+                    outcome
+                        .failure
+                        .is_none()
+                        .then(|| stepper.is_inside_bound(&outcome.world).err())?
+                }),
+            ),
             _ => (ErrorPlace::Step, self.extend(&mut trace, |_, outcome| outcome.failure.clone())),
         };
         Ok(ErrorFinding { trace, place, failure: Some(failure.ok_or(UNCONFIRMED)?) })
@@ -107,10 +121,13 @@ impl<'l, 's> Replayer<'l, 's> {
         };
         self.stepper.set_before(trace.end());
         let found = match goal.kind {
-            PropertyKind::EveryStep => self.extend(&mut trace, |stepper, Outcome { world, failure, .. }| {
-                let is_judged = failure.is_none() && matches!(stepper.is_inside_bound(world), Ok(true));
-                is_judged.then(|| find(stepper, world))?
-            }),
+            PropertyKind::EveryStep => {
+                self.extend(&mut trace, |stepper, Outcome { world, failure, .. }| {
+                    let is_judged =
+                        failure.is_none() && matches!(stepper.is_inside_bound(world), Ok(true));
+                    is_judged.then(|| find(stepper, world))?
+                })
+            }
             PropertyKind::AtRest if !self.stepper.is_at_rest(trace.end()) => None,
             _ => find(&mut self.stepper, trace.end()),
         };
@@ -119,7 +136,11 @@ impl<'l, 's> Replayer<'l, 's> {
     }
 
     /// Adds the cheapest step whose outcome passes a test.
-    fn extend<T>(&mut self, trace: &mut Trace, test: impl Fn(&mut Stepper, &Outcome) -> Option<T>) -> Option<T> {
+    fn extend<T>(
+        &mut self,
+        trace: &mut Trace,
+        test: impl Fn(&mut Stepper, &Outcome) -> Option<T>,
+    ) -> Option<T> {
         let steps = self.plainest_first(trace.end());
         steps.into_iter().find_map(|step| {
             let result = test(&mut self.stepper, &step.outcome)?;

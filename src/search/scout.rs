@@ -1,5 +1,6 @@
 //! One thread's share of the search: it expands worlds, judges them, and notes what it sees.
 
+use super::Setback;
 use super::agenda::Sheet;
 use super::expand::{Batch, Expander, Flags, Loss, Lost};
 use super::judge::{Answer, Judge};
@@ -7,7 +8,6 @@ use super::masking::Evidence;
 use super::notes::{Event, Notes, Rank, Sighting};
 use super::store::Recent;
 use super::walker::{Setting, Walker, spent_in};
-use super::Setback;
 use crate::model::Limits;
 
 #[repr(align(128))]
@@ -85,7 +85,12 @@ impl<'s> Scout<'s> {
     }
 
     /// Judges and expands the worlds from number `first`, and appends the keys that may be new.
-    pub fn explore(&mut self, keys: &[u64], first: usize, found: &mut Vec<u64>) -> Result<(), Setback> {
+    pub fn explore(
+        &mut self,
+        keys: &[u64],
+        first: usize,
+        found: &mut Vec<u64>,
+    ) -> Result<(), Setback> {
         let (setting, words) = (self.walker.setting, self.walker.packer.words());
         let size = setting.batch_size();
         for (keys, first) in keys.chunks(size * words).zip((first..).step_by(size)) {
@@ -123,7 +128,9 @@ impl<'s> Scout<'s> {
         let (rows, words) = (&self.walker.rows, &mut self.words[0]);
         if !self.world.judge.is_idle() {
             self.world.judge.pack(rows, words)?;
-            for (at, (word, row)) in words.iter().zip(rows.chunks_exact(self.walker.slots())).enumerate() {
+            for (at, (word, row)) in
+                words.iter().zip(rows.chunks_exact(self.walker.slots())).enumerate()
+            {
                 let verdict = self.world.judge.of_world(*word, row)?;
                 self.world.heed(verdict, &mut self.log, first + at, 0, row);
             }
@@ -132,7 +139,9 @@ impl<'s> Scout<'s> {
     }
 
     fn judge_rest(&mut self, first: usize) -> Result<(), Setback> {
-        for (at, _) in self.walker.batch.flags.iter().enumerate().filter(|(_, f)| !f.has(Flags::FAIR)) {
+        for (at, _) in
+            self.walker.batch.flags.iter().enumerate().filter(|(_, f)| !f.has(Flags::FAIR))
+        {
             let row = self.walker.row(at);
             self.rest.judge.pack(row, &mut self.words[0])?;
             let verdict = self.rest.judge.of_world(self.words[0][0], row)?;
@@ -151,7 +160,8 @@ impl<'s> Scout<'s> {
         for (at, before) in before.iter().enumerate() {
             for successor in walker.batch.of(at) {
                 let row = &self.successor_rows[successor * slots..][..slots];
-                let verdict = self.step.judge.of_step((after[successor], *before), row, walker.row(at))?;
+                let verdict =
+                    self.step.judge.of_step((after[successor], *before), row, walker.row(at))?;
                 self.step.heed(verdict, &mut self.log, first + at, 1, row);
             }
         }
@@ -167,7 +177,8 @@ impl<'s> Scout<'s> {
                 Loss::LeavesBound => Event::LeavesBound,
             };
             if self.log.wants(event, 1) {
-                let spends = label.taken(space).declared(space.model.spec()).map(|s| s.spends.len());
+                let spends =
+                    label.taken(space).declared(space.model.spec()).map(|s| s.spends.len());
                 self.log.note(event, first + world, 1, self.walker.row(world), spends.unwrap_or(0));
             }
         }
@@ -179,7 +190,9 @@ impl<'s> Scout<'s> {
         worlds.clear();
         halted_keys.clear();
         rows.clear();
-        for (at, _) in walker.batch.flags.iter().enumerate().filter(|(_, f)| !f.has(Flags::PROGRESS)) {
+        for (at, _) in
+            walker.batch.flags.iter().enumerate().filter(|(_, f)| !f.has(Flags::PROGRESS))
+        {
             self.finals.pack(walker.row(at), &mut self.words[0])?;
             let verdict = self.finals.of_world(self.words[0][0], walker.row(at))? as usize;
             let decisive = self.finals.verdicts[verdict].iter().find(|a| **a != Answer::False);
@@ -236,7 +249,14 @@ impl Examiner<'_> {
     }
 
     #[inline(never)]
-    fn take_notes(&mut self, verdict: usize, log: &mut Log, world: usize, steps: usize, row: &[u32]) {
+    fn take_notes(
+        &mut self,
+        verdict: usize,
+        log: &mut Log,
+        world: usize,
+        steps: usize,
+        row: &[u32],
+    ) {
         let mut wanted = false;
         for event in self.sheet.events(&self.judge.verdicts[verdict]) {
             log.note(event, world, steps, row, 0);

@@ -38,7 +38,12 @@ impl Starts {
         result
     }
 
-    fn admit(&mut self, levels: &mut Levels, judge: &mut Stepper, start: Outcome) -> Result<(), Setback> {
+    fn admit(
+        &mut self,
+        levels: &mut Levels,
+        judge: &mut Stepper,
+        start: Outcome,
+    ) -> Result<(), Setback> {
         let (place, failure) = match &start.failure {
             Some(failure) => (ErrorPlace::Init, failure.clone()),
             None => match judge.is_inside_bound(&start.world) {
@@ -50,7 +55,11 @@ impl Starts {
                 Err(failure) => (ErrorPlace::Bound, failure),
             },
         };
-        self.error.get_or_insert(ErrorFinding { trace: Trace::new(start), place, failure: Some(failure) });
+        self.error.get_or_insert(ErrorFinding {
+            trace: Trace::new(start),
+            place,
+            failure: Some(failure),
+        });
         levels.setting.space.brake.check()
     }
 }

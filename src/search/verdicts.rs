@@ -25,7 +25,12 @@ impl Court<'_, '_> {
             trace: Some(trace),
             binding,
         };
-        let bare = |verdict| Judgement { property: goal.property, verdict, trace: None, binding: Vec::new() };
+        let bare = |verdict| Judgement {
+            property: goal.property,
+            verdict,
+            trace: None,
+            binding: Vec::new(),
+        };
         if let Some(sighting) = self.notes.get(Event::Breaks(at)) {
             return Ok(shown(Verdict::Broken, self.replayer.broken(goal, sighting.world)?));
         }
@@ -34,14 +39,21 @@ impl Court<'_, '_> {
         }
         let doubt = self.doubt(at, goal).or(ruling.doubt).map(Verdict::Incomplete);
         if goal.kind == PropertyKind::Reachable {
-            let sightings = goal.orbits.iter().map(|orbit| (self.notes.get(Event::Reaches(at, *orbit)), *orbit));
+            let sightings = goal
+                .orbits
+                .iter()
+                .map(|orbit| (self.notes.get(Event::Reaches(at, *orbit)), *orbit));
             if let Some((_, missing)) = sightings.clone().find(|(sighting, _)| sighting.is_none()) {
-                let binding = goal.bindings.iter().flatten().nth(missing).cloned().unwrap_or_default();
+                let binding =
+                    goal.bindings.iter().flatten().nth(missing).cloned().unwrap_or_default();
                 return Ok(Judgement { binding, ..bare(doubt.unwrap_or(Verdict::Broken)) });
             }
             let found = sightings.filter_map(|(sighting, orbit)| sighting.zip(Some(orbit)));
             if let Some((farthest, orbit)) = found.rev().max_by_key(|(sighting, _)| sighting.rank) {
-                return Ok(shown(Verdict::Holds, self.replayer.reached(goal, orbit, farthest.world)?));
+                return Ok(shown(
+                    Verdict::Holds,
+                    self.replayer.reached(goal, orbit, farthest.world)?,
+                ));
             }
         }
         let is_tested = match goal.kind {
@@ -64,7 +76,8 @@ impl Court<'_, '_> {
         }
         for goal in &self.replayer.levels.setting.agenda.goals {
             if let Err(failure) = &goal.bindings {
-                let (trace, place) = (self.replayer.trace_to(0)?, ErrorPlace::Property(goal.property, Vec::new()));
+                let (trace, place) =
+                    (self.replayer.trace_to(0)?, ErrorPlace::Property(goal.property, Vec::new()));
                 return Ok(Some(ErrorFinding { trace, place, failure: Some(failure.clone()) }));
             }
         }
@@ -106,7 +119,8 @@ impl Court<'_, '_> {
         if !matches!(goal.kind, Reachable | InfinitelyOften | EventuallyAlways) {
             return None;
         }
-        let fails = [Event::StepFails, Event::BoundFails].iter().any(|event| self.notes.has(*event));
+        let fails =
+            [Event::StepFails, Event::BoundFails].iter().any(|event| self.notes.has(*event));
         if fails || self.starts.error.is_some() {
             return Some(Doubt::StepFails);
         }

@@ -100,11 +100,13 @@ impl<'s> Walker<'s> {
         self.losses.clear();
         for (word, row) in self.words.iter().zip(self.scratch_rows.chunks_exact(self.slots())) {
             let verdict = self.bounds.of_world(*word, row)? as usize;
-            self.losses.push(self.bounds.verdicts[verdict].iter().find_map(|answer| match answer {
-                Answer::True => None,
-                Answer::False => Some(Loss::LeavesBound),
-                Answer::Fails => Some(Loss::BoundFails),
-            }));
+            self.losses.push(self.bounds.verdicts[verdict].iter().find_map(
+                |answer| match answer {
+                    Answer::True => None,
+                    Answer::False => Some(Loss::LeavesBound),
+                    Answer::Fails => Some(Loss::BoundFails),
+                },
+            ));
         }
         if self.losses.iter().any(Option::is_some) {
             self.batch.lose(|successor| self.losses[successor]);
@@ -139,7 +141,8 @@ impl<'s> Walker<'s> {
 
     pub fn world_of(&mut self, key: &[u64]) -> World {
         self.draft.source.visit(&self.row_of(key), &[]);
-        let cells = (0..self.draft.cells.len()).map(|at| self.draft.get(CellId::new(at), None).clone());
+        let cells =
+            (0..self.draft.cells.len()).map(|at| self.draft.get(CellId::new(at), None).clone());
         World { cells: cells.collect() }
     }
 }
@@ -147,7 +150,8 @@ impl<'s> Walker<'s> {
 /// An Int that has a slot to itself, or shares one.
 pub fn number_in(space: &Space, row: &[u32], cell: CellId) -> i64 {
     let Some(part) = space.layout.home(cell).parts(None).next() else { return 0 };
-    let position = space.layout.parts[part].cells.iter().take_while(|other| **other != cell).count();
+    let position =
+        space.layout.parts[part].cells.iter().take_while(|other| **other != cell).count();
     match space.values(part, space.part_in(row, part)).nth(position) {
         Some(Value::Int(number)) => number,
         _ => 0,

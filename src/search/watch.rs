@@ -125,13 +125,15 @@ impl Brake {
         let elapsed = self.started.elapsed();
         let reason = match state.phase {
             Phase::Searching if options.interrupt.load(Relaxed) => Some(Stop::Interrupt),
-            Phase::Searching if options.time_limit.is_some_and(|l| elapsed >= l) => Some(Stop::Time),
+            Phase::Searching if options.time_limit.is_some_and(|l| elapsed >= l) => {
+                Some(Stop::Time)
+            }
             Phase::Searching if memory + self.reserved.load(Relaxed) > limit => {
                 Some(Stop::Memory(limit))
             }
-            Phase::WindingUp(end, reason) => {
-                (Instant::now() > end || memory > limit.saturating_add(limit / 25)).then_some(reason)
-            }
+            Phase::WindingUp(end, reason) => (Instant::now() > end
+                || memory > limit.saturating_add(limit / 25))
+            .then_some(reason),
             _ => None,
         };
         reason.inspect(|reason| self.pull(&mut state, *reason));
@@ -168,13 +170,13 @@ impl Brake {
 }
 
 struct Meter {
-    system: System,
+    system: Option<System>,
     uncharged: u64,
 }
 
 impl Meter {
     fn new() -> Meter {
-        let mut meter = Meter { system: System::new(), uncharged: 0 };
+        let mut meter = Meter { system: System::new().ok(), uncharged: 0 };
         meter.uncharged = meter.resident().saturating_sub(OWN_BASELINE);
         meter
     }
@@ -182,8 +184,9 @@ impl Meter {
     fn process(&mut self) -> Option<&Process> {
         let own = sysinfo::get_current_pid().ok()?;
         let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
-        self.system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, memory);
-        self.system.process(own)
+        let system = self.system.as_mut()?;
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, memory);
+        system.process(own)
     }
 
     fn resident(&mut self) -> u64 {
@@ -192,8 +195,8 @@ impl Meter {
 
     /// What the system, and any control group, has left to give.
     fn available(&mut self) -> u64 {
-        self.system.refresh_memory();
-        let system = Some(self.system.available_memory()).filter(|bytes| *bytes > 0);
+        self.system.iter_mut().for_each(System::refresh_memory);
+        let system = self.system.as_ref().map(System::available_memory).filter(|bytes| *bytes > 0);
         let group = self.process().and_then(Process::cgroup_limits);
         let group = group.map(|limits| limits.total_memory.saturating_sub(limits.rss));
         system.into_iter().chain(group).min().unwrap_or(u64::MAX)

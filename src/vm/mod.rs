@@ -17,6 +17,5 @@ mod settings;
 
 pub use failure::{Context, Failure, FailureKind};
 pub use host::{Halted, Host, Mark, State};
-pub use limits::{MAX_ELEMENTS as MOST_ELEMENTS, MAX_FUEL as MOST_WORK};
 pub use machine::Machine;
 pub use program::Program;

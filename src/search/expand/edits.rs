@@ -67,7 +67,8 @@ impl Edits {
                 Edit::Patch(patch) => match self.patched.get(&(part, patch, *id)) {
                     Some(next) => *next,
                     None => {
-                        let next = patched(space, part, *id, &self.patches[patch], &mut self.bytes)?;
+                        let next =
+                            patched(space, part, *id, &self.patches[patch], &mut self.bytes)?;
                         if shares {
                             self.patched.insert((part, patch, *id), next);
                         }

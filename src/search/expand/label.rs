@@ -68,9 +68,13 @@ impl Label {
 
     pub fn taken(self, space: &Space) -> Move {
         let mut bytes = space.moves.get(self.0 >> 4);
-        let mut values = std::iter::from_fn(|| (!bytes.is_empty()).then(|| codec::decode(&mut bytes)));
-        let mut taken =
-            Move { instance: Instance { actor: ActorId(0), index: 0 }, step: None, arguments: vec![] };
+        let mut values =
+            std::iter::from_fn(|| (!bytes.is_empty()).then(|| codec::decode(&mut bytes)));
+        let mut taken = Move {
+            instance: Instance { actor: ActorId(0), index: 0 },
+            step: None,
+            arguments: vec![],
+        };
         if let Some(Value::Instance(instance)) = values.next() {
             taken.instance = instance;
         }

@@ -99,7 +99,12 @@ impl<'s> Expander<'s> {
     }
 
     #[inline(never)]
-    fn learn_post(&mut self, bundle: BundleId, id: u32, packer: &mut Packer) -> Result<u64, Setback> {
+    fn learn_post(
+        &mut self,
+        bundle: BundleId,
+        id: u32,
+        packer: &mut Packer,
+    ) -> Result<u64, Setback> {
         let edits = &mut self.nodes.runs.memo.edits;
         let next = edits.apply(self.space, bundle, id)?;
         let at = self.long_masks.len();

@@ -61,7 +61,8 @@ impl<'s> Eyes<'s> {
         let layout = &self.space.layout;
         let mut glances: BTreeMap<PartId, BTreeSet<Glance>> = BTreeMap::new();
         for Look { cells, probe } in looks {
-            let parts: BTreeSet<_> = cells.iter().flat_map(|c| layout.home(*c).parts(None)).collect();
+            let parts: BTreeSet<_> =
+                cells.iter().flat_map(|c| layout.home(*c).parts(None)).collect();
             let probe = probe.as_ref().filter(|probe| probe.piecewise || parts.len() == 1);
             for cell in cells {
                 for part in layout.home(*cell).parts(None) {
@@ -119,7 +120,9 @@ impl<'s> Eyes<'s> {
             match self.machine.call(&model.program, &mut self.draft, function, this, arguments) {
                 Ok(value) => codec::encode(&value, &mut self.bytes),
                 // A condition that gets as far as this sub-expression fails.
-                Err(failure) if !piecewise && !matches!(failure.kind, FailureKind::OrderMatters) => {
+                Err(failure)
+                    if !piecewise && !matches!(failure.kind, FailureKind::OrderMatters) =>
+                {
                     self.bytes.push(codec::FAILED);
                 }
                 Err(_) => blind = true,

@@ -70,7 +70,12 @@ pub struct Judge<'s> {
 }
 
 impl<'s> Judge<'s> {
-    pub fn new(space: &'s Space, questions: &'s [Question], remembers: bool, thorough: bool) -> Self {
+    pub fn new(
+        space: &'s Space,
+        questions: &'s [Question],
+        remembers: bool,
+        thorough: bool,
+    ) -> Self {
         let mut eyes = Eyes::new(space);
         let mut cover = |q: &Question| q.clauses.iter().map(|c| eyes.covering(&c.looks)).collect();
         let clause_eyes = questions.iter().map(&mut cover).collect();
@@ -116,7 +121,7 @@ impl<'s> Judge<'s> {
         let slots = self.space.layout.slots.len();
         words.clear();
         words.resize(rows.len() / slots, if self.remembers { 0 } else { UNPACKED });
-        for field in (0..self.watched.len()).filter(|_| self.remembers) {
+        for field in 0..if self.remembers { self.watched.len() } else { 0 } {
             let slot = self.watched[field].slot.index();
             let mut codes = &self.watched[field].codes[..];
             for (word, row) in words.iter_mut().zip(rows.chunks_exact(slots)) {
@@ -148,7 +153,12 @@ impl<'s> Judge<'s> {
 
     /// Likewise for a step, given the worlds after it and before it.
     #[inline]
-    pub fn of_step(&mut self, words: (u64, u64), row: &[u32], before: &[u32]) -> Result<u32, Setback> {
+    pub fn of_step(
+        &mut self,
+        words: (u64, u64),
+        row: &[u32],
+        before: &[u32],
+    ) -> Result<u32, Setback> {
         if let Some(verdict) = self.by_words.get(&words) {
             return Ok(*verdict);
         }
@@ -199,7 +209,9 @@ impl<'s> Judge<'s> {
         for (at, question) in self.questions.iter().enumerate() {
             let answer = match self.remembers.then(|| self.by_clauses(at)).transpose()?.flatten() {
                 Some(answer) => answer,
-                None => self.evaluate(question.function, &question.arguments)?.ok_or(Setback::OrderMatters)?,
+                None => self
+                    .evaluate(question.function, &question.arguments)?
+                    .ok_or(Setback::OrderMatters)?,
             };
             self.answers.push(answer);
         }
@@ -243,7 +255,11 @@ impl<'s> Judge<'s> {
     }
 
     /// `None` if the order of symmetric instances decides whether it fails.
-    fn evaluate(&mut self, function: FunctionId, arguments: &[Value]) -> Result<Option<Answer>, Setback> {
+    fn evaluate(
+        &mut self,
+        function: FunctionId,
+        arguments: &[Value],
+    ) -> Result<Option<Answer>, Setback> {
         self.space.brake.check()?;
         self.machine.refuel();
         let program = &self.space.model.program;

@@ -27,12 +27,20 @@ type Binding = Vec<(LocalId, Value)>;
 
 impl Question {
     /// One question for each list of arguments.
-    pub fn all(optician: &mut Optician, function: FunctionId, lists: &[Vec<Value>]) -> Vec<Question> {
+    pub fn all(
+        optician: &mut Optician,
+        function: FunctionId,
+        lists: &[Vec<Value>],
+    ) -> Vec<Question> {
         let code = optician.model.spec().functions[function].clone();
         let mut conjuncts = Vec::new();
         match code.expression() {
-            Some(expr) => conjoin(optician, &code, expr, &[Vec::new()], lists.len(), &mut conjuncts),
-            None => conjuncts.push((function, (0..code.parameters).map(LocalId::new).collect(), vec![])),
+            Some(expr) => {
+                conjoin(optician, &code, expr, &[Vec::new()], lists.len(), &mut conjuncts)
+            }
+            None => {
+                conjuncts.push((function, (0..code.parameters).map(LocalId::new).collect(), vec![]))
+            }
         }
         let question = |arguments: &Vec<Value>| {
             let clauses = conjuncts.iter().map(|(function, locals, bound)| {
@@ -41,7 +49,11 @@ impl Question {
                     quantified.map_or_else(|| &arguments[local.index()], |(_, value)| value).clone()
                 };
                 let arguments: Vec<Value> = locals.iter().map(value).collect();
-                Clause { function: *function, looks: optician.looks(*function, &arguments), arguments }
+                Clause {
+                    function: *function,
+                    looks: optician.looks(*function, &arguments),
+                    arguments,
+                }
             });
             Question { function, arguments: arguments.clone(), clauses: clauses.collect() }
         };

@@ -151,7 +151,10 @@ impl<'m> Optician<'m> {
         match &expr.kind {
             ExprKind::Quiet => Some(Scope::Mail(None)),
             ExprKind::InFlight(message) => Some(Scope::Mail(Some(*message))),
-            ExprKind::Builtin(All | Any | Count | Sum | Size | IsEmpty | Filter | Map, operands) => {
+            ExprKind::Builtin(
+                All | Any | Count | Sum | Size | IsEmpty | Filter | Map,
+                operands,
+            ) => {
                 let scope = self.mail_scope(&operands[0])?;
                 let mut reads = Reads::default();
                 operands[1..].iter().try_for_each(|lambda| self.scan(lambda, &mut reads))?;
@@ -227,7 +230,9 @@ impl<'m> Optician<'m> {
                     None => model.instances().collect(),
                 };
                 let mailboxes = receivers.into_iter().flat_map(|to| shape.mailboxes(to));
-                return mailboxes.map(|cell| Look { cells: vec![cell], probe: probe(None) }).collect();
+                return mailboxes
+                    .map(|cell| Look { cells: vec![cell], probe: probe(None) })
+                    .collect();
             }
         };
         let only = match reads.subject {
@@ -255,7 +260,8 @@ impl Reads {
         members: impl IntoIterator<Item = (ActorId, Member)>,
     ) -> Option<()> {
         self.members.extend(members);
-        (subject != Subject::Anyone && *self.subject.get_or_insert(subject) == subject).then_some(())
+        (subject != Subject::Anyone && *self.subject.get_or_insert(subject) == subject)
+            .then_some(())
     }
 
     fn is_empty(&self) -> bool {

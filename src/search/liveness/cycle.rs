@@ -23,7 +23,12 @@ enum Need {
 }
 
 /// The component is in ascending order. The loop meets one need after another by a shortest way.
-pub fn through(moves: &mut Moves, component: &[u32], home: u32, must_meet: &Bits) -> Result<Vec<Edge>, Setback> {
+pub fn through(
+    moves: &mut Moves,
+    component: &[u32],
+    home: u32,
+    must_meet: &Bits,
+) -> Result<Vec<Edge>, Setback> {
     let mut cycle: Vec<Edge> = Vec::new();
     let mut owed: Vec<Label> = fair_moves(moves, home)?;
     let mut taken = HashSet::default();
@@ -48,7 +53,8 @@ pub fn through(moves: &mut Moves, component: &[u32], home: u32, must_meet: &Bits
             taken.insert(label.number());
             has_witness |= must_meet.has(world);
             owed.retain(|owed| is_strong(*owed) || possible.contains(owed));
-            let due: Vec<_> = possible.into_iter().filter(|l| is_strong(*l) && !owed.contains(l)).collect();
+            let due: Vec<_> =
+                possible.into_iter().filter(|l| is_strong(*l) && !owed.contains(l)).collect();
             owed.extend(due);
             owed.retain(|owed| !taken.contains(&owed.number()));
             cycle.push((label, world));
@@ -63,7 +69,9 @@ fn is_strong(label: Label) -> bool {
 fn fair_moves(moves: &mut Moves, world: u32) -> Result<Vec<Label>, Setback> {
     let mut seen = HashSet::default();
     let labels = moves.of(world)?.into_iter().map(|(label, _)| label.succeeding());
-    Ok(labels.filter(|label| label.flags().has(Flags::FAIR) && seen.insert(label.number())).collect())
+    Ok(labels
+        .filter(|label| label.flags().has(Flags::FAIR) && seen.insert(label.number()))
+        .collect())
 }
 
 /// At least one edge, the last of which is the first that `meets` accepts.

@@ -49,12 +49,18 @@ impl Graph {
         let is_whole = expanded == store.len() && !store.is_truncated();
         let mut blocks: Vec<_> = (0..expanded.div_ceil(BLOCK)).map(|_| Block::default()).collect();
         let result = crew.share(&mut levels.scouts, blocks.iter_mut(), |scout, at, block| {
-            *block = Block::build(scout, store, at * BLOCK..expanded.min((at + 1) * BLOCK), is_whole)?;
+            *block =
+                Block::build(scout, store, at * BLOCK..expanded.min((at + 1) * BLOCK), is_whole)?;
             Ok(())
         });
         blocks.truncate(blocks.iter().take_while(|block| !block.starts.is_empty()).count());
         let mut join = |set: usize| {
-            Bits(blocks.iter_mut().flat_map(|block| std::mem::take(&mut block.sets[set]).0).collect())
+            Bits(
+                blocks
+                    .iter_mut()
+                    .flat_map(|block| std::mem::take(&mut block.sets[set]).0)
+                    .collect(),
+            )
         };
         let promises = 0..levels.setting.agenda.promises.len();
         let graph = Graph {
@@ -97,7 +103,8 @@ impl Block {
                 let verdict = judge.of_world(*word, walker.row(at))?;
                 let (answers, world) = (&judge.verdicts[verdict as usize], (offset + at) as u32);
                 let mut is_open = anywhere;
-                for (promise, sets) in agenda.promises.iter().zip(sets[SETS..].chunks_exact_mut(2)) {
+                for (promise, sets) in agenda.promises.iter().zip(sets[SETS..].chunks_exact_mut(2))
+                {
                     if promise.premise.is_none_or(|premise| answers[premise] == Answer::True) {
                         sets[0].insert(world);
                     }

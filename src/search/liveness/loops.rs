@@ -39,7 +39,11 @@ struct Finder<'m, 'a, 's> {
 }
 
 /// The largest sets of worlds within `region` that a fair loop goes all through.
-pub fn fair_components(moves: &mut Moves, mut region: Bits, must_meet: &Bits) -> Result<Vec<Vec<u32>>, Setback> {
+pub fn fair_components(
+    moves: &mut Moves,
+    mut region: Bits,
+    must_meet: &Bits,
+) -> Result<Vec<Vec<u32>>, Setback> {
     let graph = moves.graph;
     // Most edges lead to later worlds, so one sweep back removes nearly all that leads to no loop.
     for world in (0..graph.worlds as u32).rev() {
@@ -50,7 +54,8 @@ pub fn fair_components(moves: &mut Moves, mut region: Bits, must_meet: &Bits) ->
     if !region.meets(must_meet) {
         return Ok(Vec::new());
     }
-    let marks = (0..graph.worlds as u32).map(|world| if region.has(world) { UNVISITED } else { OUTSIDE });
+    let marks =
+        (0..graph.worlds as u32).map(|world| if region.has(world) { UNVISITED } else { OUTSIDE });
     let mut finder = Finder {
         moves,
         must_meet,
@@ -107,7 +112,9 @@ impl Finder<'_, '_, '_> {
                 if component.len() > 1 && component.iter().any(|world| self.must_meet.has(*world)) {
                     self.examine(component)?;
                 }
-                stack.drain(mark as usize - 1..).for_each(|world| self.marks[world as usize] = OUTSIDE);
+                stack
+                    .drain(mark as usize - 1..)
+                    .for_each(|world| self.marks[world as usize] = OUTSIDE);
             }
         }
         Ok(())
@@ -127,7 +134,8 @@ impl Finder<'_, '_, '_> {
                     used.push(label.number());
                     usage.strong = label.flags().has(Flags::STRONGLY_FAIR);
                 }
-                usage.worlds += u32::from(std::mem::replace(&mut usage.last, world + 1) != world + 1);
+                usage.worlds +=
+                    u32::from(std::mem::replace(&mut usage.last, world + 1) != world + 1);
                 usage.taken = usage.taken || marks.get(target as usize) == Some(&MEMBER);
             }
         })?;

@@ -85,7 +85,8 @@ impl<'g> Inquiry<'g> {
     fn rule(&self, levels: &mut Levels, ruling: &mut Ruling) -> Result<(), Setback> {
         let (graph, open) = (self.graph, self.open());
         let fails = open.meets(&graph.fails).then_some(Doubt::StepFails);
-        ruling.doubt = fails.or(ruling.doubt).or(open.meets(&graph.leaves).then_some(Doubt::LeavesBound));
+        ruling.doubt =
+            fails.or(ruling.doubt).or(open.meets(&graph.leaves).then_some(Doubt::LeavesBound));
 
         let rests = graph.at_rest.and(self.unmet).and(&open);
         let mut moves = Moves::new(graph, &levels.store, &mut levels.scouts[0].walker);
@@ -99,7 +100,9 @@ impl<'g> Inquiry<'g> {
         let end = tail[tail.len() - 1];
         let mut moves = Moves::new(graph, &levels.store, &mut levels.scouts[0].walker);
         let cycle = match components.iter().find(|worlds| worlds.binary_search(&end).is_ok()) {
-            Some(component) if !rests.has(end) => cycle::through(&mut moves, component, end, self.unmet)?,
+            Some(component) if !rests.has(end) => {
+                cycle::through(&mut moves, component, end, self.unmet)?
+            }
             _ => Vec::new(),
         };
         let brake = levels.setting.space.brake;

@@ -21,7 +21,11 @@ impl<'a, 's> Moves<'a, 's> {
 
     /// Visits each outcome in each of the worlds: the world, the move, and the world it leads to.
     /// That is [`UNKNOWN`] for one that fails or leaves the bound.
-    pub fn each(&mut self, worlds: &[u32], mut visit: impl FnMut(u32, Label, u32)) -> Result<(), Setback> {
+    pub fn each(
+        &mut self,
+        worlds: &[u32],
+        mut visit: impl FnMut(u32, Label, u32),
+    ) -> Result<(), Setback> {
         for worlds in worlds.chunks(self.walker.setting.batch_size()) {
             self.keys.clear();
             worlds.iter().for_each(|world| self.keys.extend_from_slice(self.store.key(*world)));

@@ -173,7 +173,8 @@ mod tests {
                 keys.push(key);
                 wanted.extend(row);
             }
-            let keys: Vec<u64> = keys.iter().flat_map(|key| key[..format.words()].to_vec()).collect();
+            let keys: Vec<u64> =
+                keys.iter().flat_map(|key| key[..format.words()].to_vec()).collect();
             let mut rows = Vec::new();
             format.unpack(&keys, &mut rows);
             assert_eq!(rows, wanted);

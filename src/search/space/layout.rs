@@ -65,7 +65,9 @@ impl Home {
         let range = match (self, key) {
             (Home::Fixed, _) => 0..0,
             (Home::Whole(part), _) => part.0..part.0 + 1,
-            (Home::Split(split), None) => split.first.0..split.first.0 + split.keys.len() as u32 + 1,
+            (Home::Split(split), None) => {
+                split.first.0..split.first.0 + split.keys.len() as u32 + 1
+            }
             (Home::Split(split), Some(key)) => {
                 let at = split.keys.binary_search(key).unwrap_or(split.keys.len()) as u32;
                 split.first.0 + at..split.first.0 + at + 1

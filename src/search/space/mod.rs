@@ -99,7 +99,9 @@ impl<'m> Space<'m> {
 
     pub fn parts_of(&self, slot: SlotId, id: u32) -> PartIds {
         match &self.slots[slot.index()] {
-            Some(own) => own.get(id).as_chunks().0.iter().map(|id| u32::from_ne_bytes(*id)).collect(),
+            Some(own) => {
+                own.get(id).as_chunks().0.iter().map(|id| u32::from_ne_bytes(*id)).collect()
+            }
             None => PartIds::from_slice(&[id]),
         }
     }
@@ -124,7 +126,8 @@ impl<'m> Space<'m> {
         let mut scratch = Vec::new();
         let row = self.layout.slot_ids().map(|slot| {
             let parts = self.layout.slots[slot].parts();
-            let ids: PartIds = parts.map(|p| self.intern_part(p, &world.cells, &mut scratch)).collect();
+            let ids: PartIds =
+                parts.map(|p| self.intern_part(p, &world.cells, &mut scratch)).collect();
             self.intern_slot(slot, &ids)
         });
         row.collect()
@@ -177,4 +180,3 @@ impl<'s> Packer<'s> {
         row.iter().enumerate().try_for_each(|(slot, id)| self.flip(SlotId::new(slot), *id, key))
     }
 }
-

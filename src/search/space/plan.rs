@@ -50,11 +50,20 @@ impl Plan {
         plan
     }
 
+    pub fn without_deferring(&self) -> Plan {
+        Plan { defers: false, ..self.clone() }
+    }
+
     pub fn grain(&self, actor: ActorId) -> Grain {
         self.grains[actor.index()]
     }
 
-    pub fn keys(&self, model: &Model, cell: CellId, owner: Option<Instance>) -> Option<Arc<[Value]>> {
+    pub fn keys(
+        &self,
+        model: &Model,
+        cell: CellId,
+        owner: Option<Instance>,
+    ) -> Option<Arc<[Value]>> {
         self.splits.get(&model.shape.first_like(cell, owner)).cloned()
     }
 

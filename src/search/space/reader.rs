@@ -32,7 +32,13 @@ impl<'s> Reader<'s> {
             loaded: vec![u32::MAX; parts],
             current_in: vec![0; space.model.shape.len()],
         };
-        Reader { space, sides: [side(), side()], read: Vec::new(), visit: 0, read_in: vec![0; parts] }
+        Reader {
+            space,
+            sides: [side(), side()],
+            read: Vec::new(),
+            visit: 0,
+            read_in: vec![0; parts],
+        }
     }
 
     /// Turns to another world. The draft must have no changes.

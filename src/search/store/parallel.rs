@@ -108,7 +108,9 @@ impl Store<'_> {
                     won[positions[at] as usize / 64] |= 1 << (positions[at] % 64);
                 }
             }
-            let count = |parcel: &[usize]| won[parcel[0]..parcel[1]].iter().map(|w| w.count_ones()).sum::<u32>();
+            let count = |parcel: &[usize]| {
+                won[parcel[0]..parcel[1]].iter().map(|w| w.count_ones()).sum::<u32>()
+            };
             wins.extend(starts.windows(2).map(count));
         });
     }
@@ -149,7 +151,9 @@ impl Store<'_> {
                 let groups = parcels[parcel].keys.chunks(64 * words);
                 for (keys, mut bits) in groups.zip(won[starts[parcel]..].iter().copied()) {
                     for place in places.by_ref().take(bits.count_ones() as usize) {
-                        place.copy_from_slice(&keys[bits.trailing_zeros() as usize * words..][..words]);
+                        place.copy_from_slice(
+                            &keys[bits.trailing_zeros() as usize * words..][..words],
+                        );
                         bits &= bits - 1;
                     }
                 }

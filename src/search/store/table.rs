@@ -27,7 +27,7 @@ impl Line {
     /// A bit for each entry with this tag.
     #[inline(always)]
     fn matches(&self, tag: u8) -> u32 {
-        u8x16::new(self.tags).simd_eq(u8x16::splat(tag)).to_bitmask() & ((1 << PER_LINE) - 1)
+        u8x16::from_array(self.tags).simd_eq(u8x16::splat(tag)).to_bitmask() & ((1 << PER_LINE) - 1)
     }
 
     #[inline(always)]

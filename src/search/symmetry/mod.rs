@@ -24,7 +24,9 @@ impl<'s> Representatives<'s> {
     pub fn new(space: &'s Space<'s>, group: &'s Group, always_sort: bool) -> Option<Self> {
         match group.order() {
             1 => None,
-            ..=MOST_RENAMINGS if !always_sort => Some(Self::Table(Table::new(space, &group.members))),
+            ..=MOST_RENAMINGS if !always_sort => {
+                Some(Self::Table(Table::new(space, &group.members)))
+            }
             _ => Some(Self::Sorter(Sorter::new(space, &group.members))),
         }
     }
@@ -37,7 +39,12 @@ impl<'s> Representatives<'s> {
     }
 
     /// Writes the key of each row's representative. The rows are scratch.
-    pub fn write(&mut self, rows: &mut [u32], keys: &mut [u64], packer: &mut Packer) -> Result<(), Setback> {
+    pub fn write(
+        &mut self,
+        rows: &mut [u32],
+        keys: &mut [u64],
+        packer: &mut Packer,
+    ) -> Result<(), Setback> {
         let sorter = match self {
             Self::Table(table) => return table.represent(rows, keys, packer),
             Self::Sorter(sorter) => sorter,

@@ -61,7 +61,8 @@ impl<'s> Sorter<'s> {
     }
 
     pub fn bytes_used(&self) -> usize {
-        let entries = 100 * self.facts.len() + 32 * self.swapped.len() + 500 * self.descriptions.len();
+        let entries =
+            100 * self.facts.len() + 32 * self.swapped.len() + 500 * self.descriptions.len();
         entries + self.swaps.bytes_used()
     }
 
@@ -89,7 +90,8 @@ impl<'s> Sorter<'s> {
         let Some(tied) = self.refine(&mut world)? else {
             let space = self.swaps.space;
             let ids = space.layout.slot_ids().zip(&world.row);
-            let print = ids.map(|(slot, id)| fingerprint(space, slot, *id)).fold(0, u64::wrapping_add);
+            let print =
+                ids.map(|(slot, id)| fingerprint(space, slot, *id)).fold(0, u64::wrapping_add);
             return Ok((print, world.row));
         };
         let (mut first_leaves, mut leaves) = (Vec::new(), Vec::new());
@@ -163,7 +165,8 @@ impl<'s> Sorter<'s> {
     /// The first run of members of one colour whose order makes a difference.
     fn first_real_tie(&mut self, row: &[u32], colours: &[u64]) -> Option<std::ops::Range<usize>> {
         let members = self.members;
-        let ties = |a: usize, b: usize| (colours[a], members[a].actor) == (colours[b], members[b].actor);
+        let ties =
+            |a: usize, b: usize| (colours[a], members[a].actor) == (colours[b], members[b].actor);
         let at = (1..members.len()).filter(|b| ties(b - 1, *b)).find(|b| {
             self.exchange(row, b - 1, *b);
             self.moved.iter().any(|(slot, id)| row[slot.index()] != *id)
@@ -179,7 +182,10 @@ impl<'s> Sorter<'s> {
         for (slot, _) in self.mentions.iter().enumerate().filter(|(_, bits)| *bits & either != 0) {
             let (slot, id) = (SlotId::new(slot), row[slot]);
             let entry = self.swapped.entry((slot, id, a as u16, b as u16));
-            self.moved.push(*entry.or_insert_with(|| self.swaps.slot(slot, id, self.members[a], self.members[b])));
+            self.moved
+                .push(*entry.or_insert_with(|| {
+                    self.swaps.slot(slot, id, self.members[a], self.members[b])
+                }));
         }
     }
 
@@ -193,7 +199,8 @@ impl<'s> Sorter<'s> {
     fn learn(&mut self, slot: SlotId, id: u32) -> u32 {
         let mut roles = Vec::new();
         let colouring = Colouring { members: self.members, colours: &vec![0; self.members.len()] };
-        colouring.roles(&describe(self.swaps.space, slot, id), 0, &mut |m, role| roles.push((m, role)));
+        colouring
+            .roles(&describe(self.swaps.space, slot, id), 0, &mut |m, role| roles.push((m, role)));
         let mentions = roles.iter().fold(0, |bits, (member, _)| bits | 1 << (member % 64));
         let places = &mut self.places[slot.index()];
         places.resize(places.len().max(id as usize + 1), u32::MAX);

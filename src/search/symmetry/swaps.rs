@@ -26,7 +26,8 @@ impl<'s> Swaps<'s> {
         let layout = &self.space.layout;
         let first = self.place(layout.slots[slot].first(), a, b);
         let parts = layout.slots[slot].parts().zip(self.space.parts_of(slot, id)).zip(first.0..);
-        let ids: PartIds = parts.map(|((part, id), to)| self.part(part, id, PartId(to), a, b)).collect();
+        let ids: PartIds =
+            parts.map(|((part, id), to)| self.part(part, id, PartId(to), a, b)).collect();
         let image = layout.parts[first].slot;
         (image, self.space.intern_slot(image, &ids))
     }
@@ -37,10 +38,12 @@ impl<'s> Swaps<'s> {
         if let Some((split, piece)) = layout.split(part)
             && let Some(key) = split.keys.get(piece)
         {
-            image = image - piece + split.keys.binary_search(&key.renamed(&rename)).unwrap_or(piece);
+            image =
+                image - piece + split.keys.binary_search(&key.renamed(&rename)).unwrap_or(piece);
         }
         if let Some(owner) = layout.parts[part].owner.filter(|owner| [a, b].contains(owner)) {
-            image = image - layout.first_part(owner).index() + layout.first_part(rename(owner)).index();
+            image =
+                image - layout.first_part(owner).index() + layout.first_part(rename(owner)).index();
         }
         PartId::new(image)
     }
@@ -61,5 +64,7 @@ pub fn fingerprint(space: &Space, slot: SlotId, id: u32) -> u64 {
     use std::hash::BuildHasher;
     let parts = space.layout.slots[slot].parts().zip(space.parts_of(slot, id));
     let hasher = foldhash::quality::FixedState::default();
-    parts.map(|(part, id)| hasher.hash_one((part, space.bytes(part, id)))).fold(0, u64::wrapping_add)
+    parts
+        .map(|(part, id)| hasher.hash_one((part, space.bytes(part, id))))
+        .fold(0, u64::wrapping_add)
 }

@@ -62,7 +62,12 @@ impl<'s> Table<'s> {
     }
 
     /// Writes the representative of each row of slot ids.
-    pub fn represent(&mut self, rows: &[u32], keys: &mut [u64], packer: &mut Packer) -> Result<(), Setback> {
+    pub fn represent(
+        &mut self,
+        rows: &[u32],
+        keys: &mut [u64],
+        packer: &mut Packer,
+    ) -> Result<(), Setback> {
         match self.composed.len() {
             2 => self.among::<2>(rows, keys, packer),
             4 => self.among::<4>(rows, keys, packer),
@@ -115,7 +120,8 @@ impl<'s> Table<'s> {
             images.push(self.swaps.slot(images[former].0, images[former].1, a, b));
         }
         let mut prints = [0; MOST_RENAMINGS];
-        let mut keys = smallvec::SmallVec::<[u64; MOST_RENAMINGS]>::from_elem(0, images.len() * words);
+        let mut keys =
+            smallvec::SmallVec::<[u64; MOST_RENAMINGS]>::from_elem(0, images.len() * words);
         for (at, &(slot, id)) in images.iter().enumerate() {
             prints[at] = fingerprint(space, slot, id);
             packer.flip(slot, id, &mut keys[at * words..])?;
