@@ -130,7 +130,9 @@ impl<'m> Optician<'m> {
             let is_known = |local: &LocalId| {
                 local.index() < parameters || reads.subject == Some(Subject::Local(*local))
             };
-            if locals.iter().all(is_known) {
+            // A subject that the expression itself binds stands for many instances.
+            let is_bound = matches!(reads.subject, Some(Subject::Local(l)) if !locals.contains(&l));
+            if locals.iter().all(is_known) && !is_bound {
                 let probe = self.model.program.add(function.extract(expr, &locals));
                 return sights.push(Sight { scope, probe: Some((probe, locals)), parameters });
             }
