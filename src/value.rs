@@ -25,8 +25,8 @@ pub struct Instance {
     pub index: u32,
 }
 
-/// The derived order is the language's order for values of one type.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// Values of one type are ordered as the language orders them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Value {
     /// `none`. Optionals flatten, so a present one is just its value.
     #[default]
@@ -115,6 +115,7 @@ impl Value {
     }
 
     /// Where a map has `key`, or would put it, counting entries.
+    #[inline]
     pub fn find_key(&self, key: &Value) -> Result<usize, usize> {
         self.items().as_chunks::<2>().0.binary_search_by(|[known, _]| known.cmp(key))
     }
@@ -158,7 +159,7 @@ impl Value {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn extent(&self) -> Extent {
         let inner = match (self, self.sequence()) {
             (_, Some(items)) => items.extent(),
@@ -166,6 +167,32 @@ impl Value {
             _ => return Extent { parts: 1, depth: 0 },
         };
         Extent { parts: inner.parts + 1, depth: inner.depth + 1 }
+    }
+
+    fn cmp_at_length(&self, other: &Value) -> Ordering {
+        let heads = match (self, other) {
+            (Value::Case(left, _), Value::Case(right, _)) => left.cmp(right),
+            (Value::Bool(left), Value::Bool(right)) => return left.cmp(right),
+            (Value::String(left), Value::String(right)) => return left.cmp(right),
+            _ => self.kind().cmp(&other.kind()),
+        };
+        heads.then_with(|| self.items().cmp(other.items()))
+    }
+
+    fn kind(&self) -> u8 {
+        match self {
+            Value::None => 0,
+            Value::Bool(_) => 1,
+            Value::Int(_) => 2,
+            Value::Instance(_) => 3,
+            Value::String(_) => 4,
+            Value::Case(..) => 5,
+            Value::Tuple(_) => 6,
+            Value::List(_) => 7,
+            Value::Set(_) => 8,
+            Value::Bag(_) => 9,
+            Value::Map(_) => 10,
+        }
     }
 
     /// Makes the depth of `extent` exact again, after changes in place.
@@ -183,6 +210,31 @@ impl Value {
             [element] => element.clone(),
             pair => Value::Tuple(pair.iter().cloned().collect()),
         })
+    }
+}
+
+impl PartialOrd for Value {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Value {
+    /// Most keys and elements are Ints or instances, so those take no call.
+    #[inline(always)]
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Value::Int(left), Value::Int(right)) => left.cmp(right),
+            (Value::Instance(left), Value::Instance(right)) => left.rank().cmp(&right.rank()),
+            _ => self.cmp_at_length(other),
+        }
+    }
+}
+
+impl Instance {
+    fn rank(self) -> u64 {
+        u64::from(self.actor.0) << 32 | u64::from(self.index)
     }
 }
 
@@ -219,6 +271,7 @@ struct Node {
 }
 
 impl Node {
+    #[inline(never)]
     fn measure(&self) -> Extent {
         let extent = Extent::of(&self.buffer);
         self.extent.store(extent.pack(), Relaxed);
@@ -241,10 +294,29 @@ impl Clone for Node {
 pub struct Items(Option<Arc<Node>>);
 
 impl Items {
+    #[inline]
     pub fn make_mut(&mut self) -> &mut Buffer {
         let node = Arc::make_mut(self.0.get_or_insert_default());
         *node.extent.get_mut() = 0;
         &mut node.buffer
+    }
+
+    /// So many items, each of which `fill` writes where it will stay.
+    #[inline(always)]
+    pub(crate) fn filled(length: usize, mut fill: impl FnMut(usize, &mut Value)) -> Items {
+        let mut items = Items::default();
+        if length > 0 {
+            let blank = [Value::None, Value::None, Value::None];
+            let buffer = match length {
+                ..=3 => Buffer::from_buf_and_len(blank, length),
+                _ => {
+                    Buffer::from_vec(std::iter::repeat_with(Value::default).take(length).collect())
+                }
+            };
+            items.0 = Some(Arc::new(Node { extent: AtomicU64::new(0), buffer }));
+            items.make_mut().iter_mut().enumerate().for_each(|(at, item)| fill(at, item));
+        }
+        items
     }
 
     /// Whether a change would have to copy it.
@@ -266,7 +338,7 @@ impl Items {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn extent(&self) -> Extent {
         let Some(node) = &self.0 else { return Extent::default() };
         match node.extent.load(Relaxed) {
@@ -299,7 +371,14 @@ impl From<Buffer> for Items {
 
 impl FromIterator<Value> for Items {
     fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Self {
-        values.into_iter().collect::<Buffer>().into()
+        let values = values.into_iter();
+        if values.size_hint().1 == Some(0) {
+            return Items::default();
+        }
+        // Filling it where it will stay saves moving it there.
+        let mut items = Items::default();
+        items.make_mut().extend(values);
+        items
     }
 }
 

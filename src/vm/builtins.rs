@@ -2,10 +2,12 @@
 
 use super::failure::{FailureKind, Fallible};
 use super::limits::{MAX_ELEMENTS, MAX_PARTS, Meter, ensure};
-use super::operators::{arrange, int, order, range, sift, sort};
+use super::operators::{arrange, order, range, sift, sort, start};
+use super::slots::copy;
 use crate::ir::Builtin;
 use crate::value::{Buffer, Instance, Items, Value};
 
+#[inline(always)]
 pub(super) fn apply(
     builtin: Builtin,
     receiver: &Value,
@@ -16,7 +18,7 @@ pub(super) fn apply(
     let items = receiver.items();
     let whole = || receiver.sequence().cloned().unwrap_or_default();
     let optional = |found: Option<&Value>| found.cloned().unwrap_or_default();
-    let clamped = || int(argument).clamp(0, items.len() as i64) as usize;
+    let clamped = || start(receiver, argument).len();
     Ok(match (builtin, receiver) {
         (Builtin::Lesser | Builtin::Greater, _) => {
             let first = order(receiver, argument, meter)?.is_le() == (builtin == Builtin::Lesser);
@@ -54,9 +56,9 @@ pub(super) fn apply(
             Value::List(sorted)
         }
         (Builtin::Take, _) if clamped() == items.len() => receiver.clone(),
-        (Builtin::Take, _) => Value::List(copy(items[..clamped()].iter(), meter)?),
-        (Builtin::Drop, _) => Value::List(copy(items[clamped()..].iter(), meter)?),
-        (Builtin::Reversed, _) => Value::List(copy(items.iter().rev(), meter)?),
+        (Builtin::Take, _) => Value::List(copied(items[..clamped()].iter(), meter)?),
+        (Builtin::Drop, _) => Value::List(copied(items[clamped()..].iter(), meter)?),
+        (Builtin::Reversed, _) => Value::List(copied(items.iter().rev(), meter)?),
         (Builtin::Indices, _) => range(0, items.len(), meter)?,
         (Builtin::Intersect, _) => sift(receiver, argument, true, meter)?,
         (Builtin::SubsetOf, _) => {
@@ -64,9 +66,9 @@ pub(super) fn apply(
             Value::Bool(items.iter().all(|item| argument.items().binary_search(item).is_ok()))
         }
         (Builtin::Subsets, _) => subsets(receiver, meter)?,
-        (Builtin::Keys, _) => Value::Set(copy(items.iter().step_by(2), meter)?),
+        (Builtin::Keys, _) => Value::Set(copied(items.iter().step_by(2), meter)?),
         (Builtin::Values, _) => {
-            let values = copy(items.iter().skip(1).step_by(2), meter)?;
+            let values = copied(items.iter().skip(1).step_by(2), meter)?;
             arranged(Value::Bag(values), meter)?
         }
         (Builtin::Entries, _) => {
@@ -80,9 +82,12 @@ pub(super) fn apply(
     })
 }
 
-fn copy<'a>(items: impl ExactSizeIterator<Item = &'a Value>, meter: &mut Meter) -> Fallible<Items> {
+fn copied<'a>(
+    mut items: impl ExactSizeIterator<Item = &'a Value>,
+    meter: &mut Meter,
+) -> Fallible<Items> {
     meter.make(items.len())?;
-    Ok(items.cloned().collect())
+    Ok(Items::filled(items.len(), |_, item| copy!(item, items.next().unwrap_or(&Value::None))))
 }
 
 fn arranged(mut collection: Value, meter: &mut Meter) -> Fallible<Value> {
@@ -92,10 +97,10 @@ fn arranged(mut collection: Value, meter: &mut Meter) -> Fallible<Value> {
 
 fn subsets(set: &Value, meter: &mut Meter) -> Fallible<Value> {
     let items = set.items();
-    ensure(items.len() <= MAX_ELEMENTS.ilog2() as usize, FailureKind::TooManyElements)?;
+    ensure(items.len() <= MAX_ELEMENTS.ilog2() as usize, || FailureKind::TooManyElements)?;
     let count = 1 << items.len();
     // Each element is in half of the subsets.
-    ensure(count / 2 * set.extent().parts <= MAX_PARTS, FailureKind::ValueTooLarge)?;
+    ensure(count / 2 * set.extent().parts <= MAX_PARTS, || FailureKind::ValueTooLarge)?;
     meter.make(count + count / 2 * items.len())?;
     // Depth first, which is ascending order.
     let mut all = Buffer::with_capacity(count);

@@ -4,6 +4,7 @@
 //! of the function that wrote it, which is sound because it cannot be stored, and so neither
 //! outlives that frame nor calls itself.
 
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use crate::ir::{
@@ -33,14 +34,32 @@ pub(super) enum Operand {
     Constant(u32),
 }
 
+/// An operand that is an Int.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Number {
+    Register(Register),
+    Known(i64),
+}
+
 /// A value that is looked at where it lies, so that no part on the way is copied.
 #[derive(Clone, Copy, Debug)]
+#[repr(u8)]
 pub(super) enum Source {
     Operand(Operand),
-    /// The commonest paths have forms of their own.
+    /// Of a record, or of the one that a loop is at. This and the next are the commonest paths.
+    Field {
+        from: Register,
+        cursor: Option<NonZeroU32>,
+        field: u32,
+    },
     Var(Register, VarId),
-    Field(Register, u32),
     Path(u32),
+}
+
+impl From<Operand> for Source {
+    fn from(from: Operand) -> Source {
+        Source::Operand(from)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +71,7 @@ pub(super) struct Path {
 }
 
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub(super) enum Origin {
     Operand(Operand),
     Shared(SharedId),
@@ -64,6 +84,7 @@ pub(super) enum Origin {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(u8)]
 pub(super) enum Hop {
     Field(u32),
     /// The item so far past a loop's cursor.
@@ -111,6 +132,7 @@ pub(super) struct Orderings(pub u8);
 
 impl Orderings {
     pub const LESS: Self = Self(0b001);
+    pub const EQUAL: Self = Self(0b010);
     pub const AT_MOST: Self = Self(0b011);
     pub const GREATER: Self = Self(0b100);
     pub const AT_LEAST: Self = Self(0b110);
@@ -126,7 +148,7 @@ impl Orderings {
 
     /// For the operands the other way round.
     pub fn mirrored(self) -> Self {
-        Self(self.0 ^ 0b101)
+        Self(self.0 & 0b010 | self.0 >> 2 | (self.0 & 1) << 2)
     }
 }
 
@@ -136,6 +158,10 @@ impl Orderings {
 #[rustfmt::skip]
 pub(super) enum Op {
     Move { to: Register, from: Source },
+    /// As `Move`, but leaves nothing behind.
+    Take { to: Register, from: Register },
+    /// On Ints.
+    Arithmetic { op: BinaryOp, to: Register, left: Source, right: Number },
     Binary { op: BinaryOp, to: Register, left: Source, right: Operand },
     Negate { to: Register, from: Operand },
     Size { to: Register, from: Source },
@@ -151,6 +177,10 @@ pub(super) enum Op {
 
     Jump { target: Address },
     JumpIf { when: bool, test: Source, target: Address },
+    JumpInts { when: Orderings, left: Source, right: Number, target: Address },
+    /// Compares the starts of two lists, as `take` would give them. The `others` are the length
+    /// for `left`, then the second list and its length.
+    JumpSameStart { when: bool, left: Source, others: Operands, target: Address },
     JumpEqual { when: bool, left: Source, right: Operand, target: Address },
     JumpOrdered { when: Orderings, left: Source, right: Operand, target: Address },
     JumpIn { when: bool, collection: Source, element: Operand, target: Address },
@@ -166,7 +196,7 @@ pub(super) enum Op {
     /// Counts a turn of a `while`.
     Burn,
     /// Adds to a collection that is in no order until `Arrange`.
-    Gather { flatten: bool, into: Register, from: Source },
+    Gather { flatten: bool, into: Register, from: Operand },
     Arrange { to: Register, from: Register },
     /// Adds, wrapping round. The register after `total` counts the wraps.
     Sum { total: Register, term: Source },
@@ -179,6 +209,8 @@ pub(super) enum Op {
     Lambda { to: Register, parameters: Register, target: Address },
     Apply { to: Register, closure: Register, arguments: Operands },
 
+    /// To a whole variable of the world.
+    Assign { path: u32, operand: Operand },
     Change { edit: Edit, path: u32, operand: Operand },
     Send { message: Operand, receivers: Operand },
     /// Sets the cursor to each position in the collection, as one outcome each.
@@ -201,6 +233,8 @@ impl Op {
         match self {
             Op::Jump { target }
             | Op::JumpIf { target, .. }
+            | Op::JumpInts { target, .. }
+            | Op::JumpSameStart { target, .. }
             | Op::JumpEqual { target, .. }
             | Op::JumpOrdered { target, .. }
             | Op::JumpIn { target, .. }

@@ -62,7 +62,7 @@ fn apply(target: &mut Value, edit: Edit, operand: Value, meter: &mut Meter) -> F
         (Edit::Count { down }, Value::Int(total), &Value::Int(term)) => {
             let small =
                 term.unsigned_abs() < MAX_COUNTED_TERM && total.unsigned_abs() < MAX_COUNTED_TOTAL;
-            ensure(small, FailureKind::OrderMatters)?;
+            ensure(small, || FailureKind::OrderMatters)?;
             *total += if down { -term } else { term };
         }
         (Edit::Plus, Value::Int(total), &Value::Int(term)) => {
@@ -126,7 +126,7 @@ fn splice(
     let added: SmallVec<[Value; 2]> = added.into_iter().collect();
     let length = target.items().len();
     let allowed = MAX_ELEMENTS << usize::from(is_map(target));
-    ensure(length + added.len() - removed <= allowed, FailureKind::TooManyElements)?;
+    ensure(length + added.len() - removed <= allowed, || FailureKind::TooManyElements)?;
     // Shifting is a plain copy of memory, far quicker than comparing.
     meter.scan((length - start) / 8)?;
     edit_items(target, meter, |items, _| {

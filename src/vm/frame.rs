@@ -1,12 +1,13 @@
 //! The registers of the running function, and how instructions reach values from them.
 
-use super::bytecode::{Code, Edit, Hop, Operand, Origin, Path, Register, Source};
+use super::bytecode::{Code, Edit, Hop, Number, Operand, Operands, Origin, Path, Register, Source};
 use super::change::change;
 use super::failure::{FailureKind, Fallible, Fault};
 use super::host::{Host, State};
 use super::limits::Meter;
 use super::operators::{int, position};
-use crate::value::{ActorId, Instance, Value};
+use super::slots::{copy, store, store_int, take, transfer};
+use crate::value::{ActorId, Instance, Items, Value};
 
 pub(super) struct Frame<'a> {
     pub registers: &'a mut [Value],
@@ -22,31 +23,6 @@ pub(super) fn instance(value: &Value) -> Instance {
     }
 }
 
-#[inline(always)]
-fn owns_nothing(value: &Value) -> bool {
-    matches!(value, Value::None | Value::Bool(_) | Value::Int(_) | Value::Instance(_))
-}
-
-/// `*slot = value`, with no call where there is nothing to drop.
-#[inline(always)]
-pub(super) fn store(slot: &mut Value, value: Value) {
-    if !owns_nothing(slot) {
-        release(slot);
-    }
-    std::mem::forget(std::mem::replace(slot, value));
-}
-
-#[inline(never)]
-fn release(slot: &mut Value) {
-    *slot = Value::None;
-}
-
-/// Lets go of what these registers hold, so that nothing looks shared that is not.
-#[inline(always)]
-pub(super) fn clear(registers: &mut [Value]) {
-    registers.iter_mut().filter(|slot| !owns_nothing(slot)).for_each(release);
-}
-
 impl Frame<'_> {
     #[inline(always)]
     pub fn at(&self, register: Register) -> &Value {
@@ -59,8 +35,18 @@ impl Frame<'_> {
     }
 
     #[inline(always)]
+    pub fn slot(&mut self, register: Register) -> &mut Value {
+        &mut self.registers[register as usize]
+    }
+
+    #[inline(always)]
     pub fn set(&mut self, register: Register, value: Value) {
-        store(&mut self.registers[register as usize], value);
+        store(self.slot(register), value);
+    }
+
+    #[inline(always)]
+    pub fn set_int(&mut self, register: Register, number: i64) {
+        store_int(self.slot(register), number);
     }
 
     #[inline(always)]
@@ -72,9 +58,17 @@ impl Frame<'_> {
     }
 
     #[inline(always)]
+    pub fn number(&self, number: Number) -> i64 {
+        match number {
+            Number::Register(register) => self.int(register),
+            Number::Known(number) => number,
+        }
+    }
+
+    #[inline(always)]
     pub fn take(&mut self, operand: Operand) -> Value {
         match operand {
-            Operand::Temporary(register) => std::mem::take(&mut self.registers[register as usize]),
+            Operand::Temporary(register) => take(self.slot(register)),
             _ => self.get(operand).clone(),
         }
     }
@@ -88,27 +82,21 @@ impl Frame<'_> {
     ) -> Fallible<&'v Value> {
         match *source {
             Source::Operand(operand) => Ok(self.get(operand)),
+            Source::Field { from, cursor, field } => {
+                let mut record = self.at(from);
+                if let Some(cursor) = cursor {
+                    record = &record.items()[self.int(cursor.get()) as usize];
+                }
+                Ok(&record.items()[field as usize])
+            }
             Source::Var(owner, var) => {
                 Ok(host.read(State::Var(instance(self.at(owner)), var), None))
             }
-            Source::Field(register, field) => Ok(&self.at(register).items()[field as usize]),
             Source::Path(path) => self.follow(&self.code.paths[path as usize], host, meter),
         }
     }
 
-    #[inline(always)]
-    pub fn fetch(
-        &mut self,
-        source: &Source,
-        host: &mut impl Host,
-        meter: &mut Meter,
-    ) -> Fallible<Value> {
-        match *source {
-            Source::Operand(operand) => Ok(self.take(operand)),
-            _ => self.look(source, host, meter).cloned(),
-        }
-    }
-
+    #[inline(never)]
     fn follow<'v>(
         &'v self,
         path: &Path,
@@ -158,6 +146,29 @@ impl Frame<'_> {
             Origin::Timer(operand, timer) => State::Timer(owner(operand), *timer),
             Origin::Up(operand) => State::Up(owner(operand)),
         })
+    }
+
+    /// The operands as items.
+    #[inline(always)]
+    pub fn collect(&mut self, operands: Operands) -> Items {
+        let operands = self.code.operands(operands);
+        Items::filled(operands.len(), |at, item| self.hand_over(operands[at], item))
+    }
+
+    #[inline(always)]
+    pub fn hand_over(&mut self, operand: Operand, to: &mut Value) {
+        match operand {
+            Operand::Temporary(register) => transfer(self.slot(register), to),
+            _ => copy!(to, self.get(operand)),
+        }
+    }
+
+    /// `change`, for the commonest change of all.
+    #[inline(always)]
+    pub fn assign(&mut self, path: &Path, operand: Operand, host: &mut impl Host) {
+        if let Ok(state) = self.locate(&path.origin) {
+            self.hand_over(operand, host.write(state, None));
+        }
     }
 
     pub fn change(

@@ -1,6 +1,6 @@
 //! The limits on running code, which keep any spec from hanging or exhausting memory.
 
-use super::failure::{FailureKind, Fallible};
+use super::failure::{FailureKind, Fallible, Fault};
 use crate::value::Value;
 
 /// Of all actors together.
@@ -39,13 +39,13 @@ impl Meter {
     #[inline(always)]
     pub fn burn(&mut self) -> Fallible {
         self.fuel -= 1;
-        ensure(self.fuel >= 0, FailureKind::OutOfFuel)
+        ensure(self.fuel >= 0, || FailureKind::OutOfFuel)
     }
 
     #[inline(always)]
     pub fn work(&mut self, operations: usize) -> Fallible {
         self.work -= operations as i64;
-        ensure(self.work >= 0, FailureKind::TooMuchWork)
+        ensure(self.work >= 0, || FailureKind::TooMuchWork)
     }
 
     /// Counts values that are compared or moved.
@@ -62,7 +62,7 @@ impl Meter {
 
     /// To be asked before allocating a collection.
     pub fn collection(&mut self, elements: usize) -> Fallible {
-        ensure(elements <= MAX_ELEMENTS, FailureKind::TooManyElements)?;
+        ensure(elements <= MAX_ELEMENTS, || FailureKind::TooManyElements)?;
         self.make(elements)
     }
 
@@ -76,11 +76,11 @@ impl Meter {
     #[inline]
     pub fn admit(&mut self, value: &Value) -> Fallible {
         let extent = value.extent();
-        ensure(extent.parts <= MAX_PARTS, FailureKind::ValueTooLarge)?;
+        ensure(extent.parts <= MAX_PARTS, || FailureKind::ValueTooLarge)?;
         if extent.depth > MAX_NESTING {
             self.work(extent.parts)?;
             value.remeasure();
-            ensure(value.extent().depth <= MAX_NESTING, FailureKind::ValueTooDeep)?;
+            ensure(value.extent().depth <= MAX_NESTING, || FailureKind::ValueTooDeep)?;
         }
         Ok(())
     }
@@ -91,13 +91,14 @@ impl Meter {
 }
 
 #[inline(always)]
-pub(super) fn ensure(holds: bool, otherwise: FailureKind) -> Fallible {
-    if holds {
-        // These kinds own nothing, and forgetting saves the call that would find that out.
-        std::mem::forget(otherwise);
-        return Ok(());
-    }
-    Err(otherwise.into())
+pub(super) fn ensure(holds: bool, otherwise: impl FnOnce() -> FailureKind) -> Fallible {
+    if holds { Ok(()) } else { Err(fail(otherwise)) }
+}
+
+#[cold]
+#[inline(never)]
+fn fail(kind: impl FnOnce() -> FailureKind) -> Fault {
+    kind().into()
 }
 
 /// A number with commas between its thousands.

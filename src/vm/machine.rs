@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::bytecode::{Address, Entry, Op, Register, THIS};
 use super::failure::{Context, Failure, FailureKind, Fallible, Fault};
-use super::frame::{Frame, clear, store};
+use super::frame::Frame;
 use super::host::{Host, Mark};
 use super::limits::Meter;
 use super::program::Program;
+use super::slots::{clear, copy, store_int, store_new, take};
 use crate::ir::FunctionId;
 use crate::value::{Instance, Value};
 
@@ -57,11 +58,13 @@ pub struct Machine {
     pub(super) registers: Vec<Value>,
     pub(super) callers: Vec<Caller>,
     pub(super) meter: Meter,
+    /// What the first function returned.
+    pub(super) result: Value,
     /// The host's setting before each `old` that is being evaluated.
     pub(super) looks: Vec<bool>,
     pub(super) aside: Option<Aside>,
     /// The allowance of texts for readers. It changes places with `meter` during one.
-    pub(super) aside_meter: Meter,
+    aside_meter: Meter,
     choices: Vec<Choice>,
     saved: Vec<Value>,
     saved_callers: Vec<Caller>,
@@ -111,9 +114,11 @@ impl Machine {
         }
         self.position = Position { next: entry.address, base: 0, top: entry.registers, depth: 0 };
         self.reserve((entry.registers as usize).max(arguments.len() + 1));
-        store(&mut self.registers[THIS as usize], this.map_or(Value::None, Value::Instance));
+        if let Some(this) = this {
+            store_new(&mut self.registers[THIS as usize], || Value::Instance(this));
+        }
         for (slot, argument) in self.registers[1..].iter_mut().zip(arguments) {
-            store(slot, argument.clone());
+            copy!(slot, argument);
         }
         self.fresh = true;
     }
@@ -127,8 +132,8 @@ impl Machine {
     ) -> Result<Value, Failure> {
         self.fresh = false;
         match self.run_past_asides(program, host) {
-            Ok(Some(value)) => Ok(value),
-            Ok(None) => Err(self.failure(FailureKind::RuledOut.into(), program, host)),
+            Ok(true) => Ok(take(&mut self.result)),
+            Ok(false) => Err(self.failure(FailureKind::RuledOut.into(), program, host)),
             Err(fault) => Err(self.failure(fault, program, host)),
         }
     }
@@ -147,8 +152,8 @@ impl Machine {
             let ready =
                 if std::mem::take(&mut self.fresh) { Ok(()) } else { self.backtrack(host)? };
             match ready.and_then(|()| self.run_past_asides(program, host)) {
-                Ok(Some(_)) => return Some(Ok(())),
-                Ok(None) => {}
+                Ok(true) => return Some(Ok(())),
+                Ok(false) => {}
                 Err(fault) => {
                     if self.meter.is_spent() {
                         self.forget_choices();
@@ -175,16 +180,18 @@ impl Machine {
     /// Takes the first of `count` alternatives, and keeps what the others need.
     pub(super) fn choose(
         &mut self,
+        position: Position,
         cursor: Option<Register>,
         count: u32,
         host: &mut impl Host,
     ) -> Fallible {
-        let Position { top, .. } = self.position;
+        self.position = position;
+        let top = position.top;
         if count > 1 {
             self.meter.make(top as usize + self.callers.len())?;
             self.saved.extend_from_slice(&self.registers[..top as usize]);
             self.saved_callers.extend_from_slice(&self.callers);
-            let (position, callers, mark) = (self.position, self.callers.len(), host.mark());
+            let (callers, mark) = (self.callers.len(), host.mark());
             self.choices.push(Choice { position, callers, mark, cursor, taken: 0, count });
         }
         self.take_alternative(cursor, 0)
@@ -195,7 +202,7 @@ impl Machine {
         match cursor {
             Some(cursor) => {
                 let slot = &mut self.registers[(self.position.base + cursor) as usize];
-                store(slot, Value::Int(alternative.into()));
+                store_int(slot, alternative.into());
             }
             None => self.position.next += alternative,
         }
@@ -213,7 +220,7 @@ impl Machine {
         let registers = self.saved.len() - choice.position.top as usize;
         let callers = self.saved_callers.len() - choice.callers;
         for (slot, saved) in self.registers.iter_mut().zip(&self.saved[registers..]) {
-            store(slot, saved.clone());
+            copy!(slot, saved);
         }
         self.callers.clear();
         self.callers.extend_from_slice(&self.saved_callers[callers..]);
@@ -228,11 +235,7 @@ impl Machine {
 
     /// As `run`, but a text for readers that fails becomes a note of that.
     #[inline]
-    fn run_past_asides(
-        &mut self,
-        program: &Program,
-        host: &mut impl Host,
-    ) -> Fallible<Option<Value>> {
+    fn run_past_asides(&mut self, program: &Program, host: &mut impl Host) -> Fallible<bool> {
         loop {
             let result = self.run(program, host);
             let (Err(fault), Some(aside)) = (&result, self.aside) else { return result };
@@ -245,6 +248,11 @@ impl Machine {
             self.position = position;
             self.registers[(position.base + result) as usize] = Value::String(Arc::new(note));
         }
+    }
+
+    pub(super) fn begin_aside(&mut self, after: Caller) {
+        self.aside = Some(Aside { after, callers: self.callers.len(), looks: self.looks.len() });
+        std::mem::swap(&mut self.meter, &mut self.aside_meter);
     }
 
     pub(super) fn end_aside(&mut self) {

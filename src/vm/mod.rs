@@ -14,6 +14,7 @@ mod prepare;
 mod program;
 mod run;
 mod settings;
+mod slots;
 
 pub use failure::{Context, Failure, FailureKind};
 pub use host::{Halted, Host, Mark, State};

@@ -35,15 +35,22 @@ fn equal_at_length(left: &Value, right: &Value, meter: &mut Meter) -> Fallible<b
     Ok(left == right)
 }
 
-#[inline(always)]
-pub(super) fn order(left: &Value, right: &Value, meter: &mut Meter) -> Fallible<Ordering> {
-    match (left, right) {
-        (Value::Int(left), Value::Int(right)) => Ok(left.cmp(right)),
-        _ => order_at_length(left, right, meter),
-    }
+/// What `take` keeps of a list.
+pub(super) fn start<'v>(list: &'v Value, length: &Value) -> &'v [Value] {
+    &list.items()[..int(length).clamp(0, list.size() as i64) as usize]
 }
 
-fn order_at_length(left: &Value, right: &Value, meter: &mut Meter) -> Fallible<Ordering> {
+pub(super) fn equal_items(left: &[Value], right: &[Value], meter: &mut Meter) -> Fallible<bool> {
+    for (left, right) in left.iter().zip(right) {
+        meter.work(1)?;
+        if !equal(left, right, meter)? {
+            return Ok(false);
+        }
+    }
+    Ok(left.len() == right.len())
+}
+
+pub(super) fn order(left: &Value, right: &Value, meter: &mut Meter) -> Fallible<Ordering> {
     meter.scan(left.extent().parts.min(right.extent().parts))?;
     Ok(left.cmp(right))
 }
@@ -117,7 +124,7 @@ fn bad_arithmetic(op: BinaryOp, left: i64, right: i64) -> Fault {
 /// How many Ints a range has.
 pub(super) fn range_size(low: i64, high: i64, inclusive: bool) -> Fallible<usize> {
     let size = (i128::from(high) - i128::from(low) + i128::from(inclusive)).max(0);
-    ensure(size <= MAX_ELEMENTS as i128, FailureKind::TooManyElements)?;
+    ensure(size <= MAX_ELEMENTS as i128, || FailureKind::TooManyElements)?;
     Ok(size as usize)
 }
 
@@ -169,7 +176,7 @@ fn union(mut first: &[Value], mut second: &[Value]) -> Fallible<Items> {
         second = &second[usize::from(ordering.is_ge())..];
     }
     let size = merged.len() + first.len() + second.len();
-    ensure(size <= MAX_ELEMENTS, FailureKind::TooManyElements)?;
+    ensure(size <= MAX_ELEMENTS, || FailureKind::TooManyElements)?;
     merged.extend(first.iter().chain(second).cloned());
     Ok(merged.into())
 }
@@ -183,37 +190,38 @@ pub(super) fn sift(set: &Value, other: &Value, inside: bool, meter: &mut Meter) 
 }
 
 pub(super) fn extend_text(text: &mut String, more: &str, meter: &mut Meter) -> Fallible {
-    ensure(text.len() + more.len() <= MAX_STRING, FailureKind::StringTooLong)?;
+    ensure(text.len() + more.len() <= MAX_STRING, || FailureKind::StringTooLong)?;
     meter.make(1 + more.len() / 16)?;
     text.push_str(more);
     Ok(())
 }
 
-pub(super) fn build(
-    shape: Shape,
-    parts: Buffer,
-    spec: &Spec,
-    meter: &mut Meter,
-) -> Fallible<Value> {
+#[inline(always)]
+pub(super) fn build(shape: Shape, parts: Items, spec: &Spec, meter: &mut Meter) -> Fallible<Value> {
     meter.make(parts.len())?;
     let mut value = match shape {
-        Shape::Case(case) => Value::Case(case, parts.into()),
-        Shape::Tuple => Value::Tuple(parts.into()),
-        Shape::List => Value::List(parts.into()),
-        Shape::Set => Value::Set(parts.into()),
-        Shape::Map => Value::Map(parts.into()),
-        Shape::Text => {
-            let mut text = String::new();
-            for part in &parts {
-                // Each part takes a byte at least, so this spares writing out a huge value.
-                ensure(part.extent().parts <= MAX_STRING, FailureKind::StringTooLong)?;
-                extend_text(&mut text, &spec.show(part), meter)?;
-            }
-            Value::String(Arc::new(text))
-        }
+        Shape::Case(case) => Value::Case(case, parts),
+        Shape::Tuple => Value::Tuple(parts),
+        Shape::List => Value::List(parts),
+        Shape::Set => Value::Set(parts),
+        Shape::Map => Value::Map(parts),
+        Shape::Text => return text(&parts, spec, meter),
     };
-    arrange(&mut value, meter)?;
+    match shape {
+        Shape::Case(_) | Shape::Tuple => meter.admit(&value)?,
+        _ => arrange(&mut value, meter)?,
+    }
     Ok(value)
+}
+
+fn text(parts: &[Value], spec: &Spec, meter: &mut Meter) -> Fallible<Value> {
+    let mut text = String::new();
+    for part in parts {
+        // Each part takes a byte at least, so this spares writing out a huge value.
+        ensure(part.extent().parts <= MAX_STRING, || FailureKind::StringTooLong)?;
+        extend_text(&mut text, &spec.show(part), meter)?;
+    }
+    Ok(Value::String(Arc::new(text)))
 }
 
 /// Adds an element, or the elements of a collection, to one that awaits [`arrange`].
@@ -249,7 +257,7 @@ pub(super) fn arrange(value: &mut Value, meter: &mut Meter) -> Fallible {
     if let Value::Set(_) | Value::Map(_) = value {
         meter.scan(value.extent().parts)?;
     }
-    ensure(value.size() <= MAX_ELEMENTS, FailureKind::TooManyElements)?;
+    ensure(value.size() <= MAX_ELEMENTS, || FailureKind::TooManyElements)?;
     meter.admit(value)
 }
 

@@ -1,110 +1,111 @@
 //! The interpreter's loop. Calls use the machine's own stack, never Rust's.
 
 use super::builtins;
-use super::bytecode::{Address, Code, Op, Operand, Operands, Register, THIS};
+use super::bytecode::{Address, Op, Operand, THIS};
 use super::failure::{FailureKind, Fallible};
-use super::frame::{Frame, clear, instance, store};
+use super::frame::{Frame, instance};
 use super::host::Host;
 use super::limits::{MAX_CALL_DEPTH, MAX_REGISTERS, Meter, ensure};
-use super::machine::{Aside, Caller, Machine, Position};
-use super::operators::{self, arithmetic, contains, equal, int, order};
+use super::machine::{Caller, Machine, Position};
+use super::operators::{self, arithmetic, contains, equal, equal_items, int, order, start};
 use super::program::Program;
-use crate::ir::BinaryOp;
-use crate::value::{Buffer, Instance, Value};
+use super::slots::{clear, copy};
+use crate::value::{Instance, Value};
 
 /// What a send costs, in operations, besides its message: the host has to keep it.
 const SEND_WORK: usize = 16;
 
 impl Machine {
-    /// Runs until the first function returns, or gives none if the outcome is ruled out.
-    pub(super) fn run(
+    /// Runs until the first function returns, or gives false if the outcome is ruled out.
+    pub(super) fn run(&mut self, program: &Program, host: &mut impl Host) -> Fallible<bool> {
+        // A copy can stay in the processor's registers.
+        let mut at = self.position;
+        let result = self.run_from(&mut at, program, host);
+        self.position = at;
+        result
+    }
+
+    #[inline(always)]
+    fn run_from(
         &mut self,
+        at: &mut Position,
         program: &Program,
         host: &mut impl Host,
-    ) -> Fallible<Option<Value>> {
+    ) -> Fallible<bool> {
         let code = &program.code;
         loop {
-            let mut frame =
-                Frame { registers: &mut self.registers[self.position.base as usize..], code };
+            let mut frame = Frame { registers: &mut self.registers[at.base as usize..], code };
             let meter = &mut self.meter;
-            match *run_in_frame(&mut frame, &mut self.position.next, program, host, meter)? {
+            match *run_in_frame(&mut frame, &mut at.next, program, host, meter)? {
                 Op::Return { ref from } => {
-                    let value = frame.fetch(from, host, meter)?;
                     let Some(Caller { position, result }) = self.callers.pop() else {
-                        return Ok(Some(value));
+                        copy!(&mut self.result, frame.look(from, host, meter)?);
+                        return Ok(true);
                     };
-                    clear(&mut self.registers[position.top as usize..self.position.top as usize]);
-                    store(&mut self.registers[(position.base + result) as usize], value);
-                    self.position = position;
+                    let result = (position.base + result) as usize;
+                    copy!(&mut self.registers[result], frame.look(from, host, meter)?);
+                    clear(&mut self.registers[position.top as usize..at.top as usize]);
+                    *at = position;
                 }
                 Op::Call { to, function, arguments } => {
                     let entry = code.entries[function.index()];
-                    let Position { top: base, depth, .. } = self.position;
-                    let top = base + entry.registers;
+                    let (base, top, depth) = (at.top, at.top + entry.registers, at.depth + 1);
                     meter.burn()?;
                     meter.scan(entry.registers as usize)?;
-                    let fits = (depth as usize) < MAX_CALL_DEPTH && top as usize <= MAX_REGISTERS;
-                    ensure(fits, FailureKind::CallsTooDeep)?;
+                    let fits = depth as usize <= MAX_CALL_DEPTH && top as usize <= MAX_REGISTERS;
+                    ensure(fits, || FailureKind::CallsTooDeep)?;
                     self.reserve((top + arguments.end - arguments.start) as usize);
-                    let callee = Position { next: entry.address, base, top, depth: depth + 1 };
-                    self.transfer(code, arguments, base, to, callee);
-                }
-                Op::Lambda { to, target, .. } => {
-                    let Position { next, base, .. } = self.position;
-                    frame.set(to, Value::Int(i64::from(next) << 32 | i64::from(base)));
-                    self.position.next = target;
+                    let (below, callee) = self.registers.split_at_mut(base as usize);
+                    let mut frame = Frame { registers: &mut below[at.base as usize..], code };
+                    for (&argument, slot) in code.operands(arguments).iter().zip(callee) {
+                        frame.hand_over(argument, slot);
+                    }
+                    self.callers.push(Caller { position: *at, result: to });
+                    *at = Position { next: entry.address, base, top, depth };
                 }
                 Op::Apply { to, closure, arguments } => {
                     meter.work(1)?;
                     let closure = frame.int(closure);
                     let (next, base) = ((closure >> 32) as Address, closure as u32);
-                    if let Op::Lambda { parameters, .. } = code.ops[next as usize - 1] {
-                        let callee = Position { next, base, ..self.position };
-                        self.transfer(code, arguments, base + parameters, to, callee);
+                    let Op::Lambda { parameters, .. } = code.ops[next as usize - 1] else {
+                        return Err(FailureKind::Unknown.into());
+                    };
+                    // The lambda's frame is that of an earlier call.
+                    let (below, own) = self.registers.split_at_mut(at.base as usize);
+                    let mut frame = Frame { registers: own, code };
+                    let slots = &mut below[(base + parameters) as usize..];
+                    for (&argument, slot) in code.operands(arguments).iter().zip(slots) {
+                        frame.hand_over(argument, slot);
                     }
+                    self.callers.push(Caller { position: *at, result: to });
+                    *at = Position { next, base, ..*at };
+                }
+                Op::Lambda { to, target, .. } => {
+                    frame.set_int(to, i64::from(at.next) << 32 | i64::from(at.base));
+                    at.next = target;
                 }
                 Op::Choose { cursor, over } => match frame.get(over).size() {
-                    0 => return Ok(None),
-                    count => self.choose(Some(cursor), count as u32, host)?,
+                    0 => return Ok(false),
+                    count => self.choose(*at, Some(cursor), count as u32, host)?,
                 },
-                Op::Either { branches } => self.choose(None, branches, host)?,
+                Op::Either { branches } => self.choose(*at, None, branches, host)?,
                 Op::BeginOld => self.looks.push(host.look_back(true)),
                 Op::EndOld => _ = host.look_back(self.looks.pop().unwrap_or_default()),
                 Op::BeginAside { text, target } => {
                     frame.set(text, Value::None);
-                    let position = Position { next: target, ..self.position };
                     if host.listening() && self.aside.is_none() {
-                        let after = Caller { position, result: text };
-                        let (callers, looks) = (self.callers.len(), self.looks.len());
-                        self.aside = Some(Aside { after, callers, looks });
-                        std::mem::swap(&mut self.meter, &mut self.aside_meter);
+                        self.begin_aside(Caller {
+                            position: Position { next: target, ..*at },
+                            result: text,
+                        });
                     } else {
-                        self.position = position;
+                        at.next = target;
                     }
                 }
                 Op::EndAside => self.end_aside(),
-                _ => return Ok(None),
+                _ => return Ok(false),
             }
         }
-    }
-
-    /// Puts the arguments in the registers from `first` on, and goes to the callee.
-    #[inline(always)]
-    fn transfer(
-        &mut self,
-        code: &Code,
-        arguments: Operands,
-        first: u32,
-        result: Register,
-        callee: Position,
-    ) {
-        for (slot, &argument) in (first as usize..).zip(code.operands(arguments)) {
-            let registers = &mut self.registers[self.position.base as usize..];
-            let value = Frame { registers, code }.take(argument);
-            store(&mut self.registers[slot], value);
-        }
-        self.callers.push(Caller { position: self.position, result });
-        self.position = callee;
     }
 }
 
@@ -112,56 +113,49 @@ impl Machine {
 #[inline(always)]
 fn run_in_frame<'p>(
     frame: &mut Frame,
-    position: &mut Address,
+    next: &mut Address,
     program: &'p Program,
     host: &mut impl Host,
     meter: &mut Meter,
 ) -> Fallible<&'p Op> {
     let ops = &program.code.ops[..];
-    let mut next = *position;
     loop {
-        let op = &ops[next as usize];
-        next += 1;
-        *position = next;
+        let op = &ops[*next as usize];
+        *next += 1;
         let mut jump = |taken: bool, target: Address| {
             if taken {
-                next = target;
+                *next = target;
             } else {
                 // Without this the jump becomes a conditional move, which stalls the next dispatch.
                 std::hint::black_box(());
             }
         };
         match *op {
-            Op::Move { to, ref from } => {
-                let value = frame.fetch(from, host, meter)?;
+            Op::Move { to, ref from } => copy!(frame.slot(to), frame.look(from, host, meter)?),
+            Op::Take { to, from } => {
+                let value = frame.take(Operand::Temporary(from));
                 frame.set(to, value);
             }
-            Op::Binary { op, to, ref left, right } => {
-                match (frame.look(left, host, meter)?, frame.get(right)) {
-                    (&Value::Int(left), &Value::Int(right))
-                        if !matches!(op, BinaryOp::Range | BinaryOp::RangeInclusive) =>
-                    {
-                        frame.set(to, Value::Int(arithmetic(op, left, right)?));
-                    }
-                    (left, right) => {
-                        let value = operators::binary(op, left, right, meter)?;
-                        frame.set(to, value);
-                    }
-                }
+            Op::Arithmetic { op, to, ref left, right } => {
+                let left = int(frame.look(left, host, meter)?);
+                frame.set_int(to, arithmetic(op, left, frame.number(right))?);
             }
             Op::Size { to, ref from } => {
                 let size = frame.look(from, host, meter)?.size();
-                frame.set(to, Value::Int(size as i64));
+                frame.set_int(to, size as i64);
             }
-            Op::Builtin { builtin, to, ref receiver, argument } => {
-                let (receiver, argument) =
-                    (frame.look(receiver, host, meter)?, frame.get(argument));
-                let value = builtins::apply(builtin, receiver, argument, &program.counts, meter)?;
-                frame.set(to, value);
-            }
-            Op::Jump { target } => next = target,
+            Op::Jump { target } => *next = target,
             Op::JumpIf { when, ref test, target } => {
                 jump(frame.look(test, host, meter)?.is_true() == when, target);
+            }
+            Op::JumpInts { when, ref left, right, target } => {
+                let left = int(frame.look(left, host, meter)?);
+                jump(when.has(left.cmp(&frame.number(right))), target);
+            }
+            Op::JumpSameStart { when, ref left, others, target } => {
+                let other = |at: usize| frame.get(program.code.operands(others)[at]);
+                let left = start(frame.look(left, host, meter)?, other(0));
+                jump(equal_items(left, start(other(1), other(2)), meter)? == when, target);
             }
             Op::JumpEqual { when, ref left, right, target } => {
                 let left = frame.look(left, host, meter)?;
@@ -180,50 +174,48 @@ fn run_in_frame<'p>(
                 jump(matches!(subject, Value::Case(found, _) if *found == case) == when, target);
             }
             Op::Enter { stride, cursor, target } => {
-                frame.set(cursor, Value::Int(-i64::from(stride)));
-                next = target;
+                frame.set_int(cursor, -i64::from(stride));
+                *next = target;
             }
             Op::Next { stride, burns, cursor, over, element, target } => {
                 let item = frame.int(cursor) + i64::from(stride);
                 if let Some(value) = frame.get(over).items().get(item as usize) {
                     if let Some(element) = element {
-                        let value = value.clone();
-                        frame.set(element, value);
+                        copy!(frame.slot(element), value);
                     }
-                    frame.set(cursor, Value::Int(item));
+                    frame.set_int(cursor, item);
                     if burns { meter.burn() } else { meter.work(1) }?;
-                    next = target;
+                    *next = target;
                 }
             }
             Op::NextInt { burns, cursor, element, target } => {
                 let (number, left) = (frame.int(cursor), frame.int(cursor + 1));
                 if left > 0 {
-                    frame.set(cursor, Value::Int(number.wrapping_add(1)));
-                    frame.set(cursor + 1, Value::Int(left - 1));
-                    frame.set(element, Value::Int(number));
+                    frame.set_int(cursor, number.wrapping_add(1));
+                    frame.set_int(cursor + 1, left - 1);
+                    frame.set_int(element, number);
                     if burns { meter.burn() } else { meter.work(1) }?;
-                    next = target;
+                    *next = target;
                 }
             }
             Op::EnterRange { inclusive, cursor, low, high, target } => {
                 let low = int(frame.get(low));
                 let size = operators::range_size(low, int(frame.get(high)), inclusive)?;
-                frame.set(cursor, Value::Int(low));
-                frame.set(cursor + 1, Value::Int(size as i64));
-                next = target;
+                frame.set_int(cursor, low);
+                frame.set_int(cursor + 1, size as i64);
+                *next = target;
             }
             Op::Burn => meter.burn()?,
             Op::Sum { total, ref term } => {
                 let term = int(frame.look(term, host, meter)?);
                 let (sum, wrapped) = frame.int(total).overflowing_add(term);
-                frame.set(total, Value::Int(sum));
+                frame.set_int(total, sum);
                 if wrapped {
-                    frame.set(total + 1, Value::Int(frame.int(total + 1) + term.signum()));
+                    frame.set_int(total + 1, frame.int(total + 1) + term.signum());
                 }
             }
-            Op::Change { edit, path, operand } => {
-                let operand = frame.take(operand);
-                frame.change(&program.code.paths[path as usize], edit, operand, host, meter)?;
+            Op::Assign { path, operand } => {
+                frame.assign(&program.code.paths[path as usize], operand, host)
             }
             Op::Return { .. }
             | Op::Call { .. }
@@ -236,7 +228,7 @@ fn run_in_frame<'p>(
             | Op::EndOld
             | Op::BeginAside { .. }
             | Op::EndAside => return Ok(op),
-            _ => run_at_length(op, frame, program, host, meter)?,
+            _ => run_at_length(op, frame.registers, program, host, meter)?,
         }
     }
 }
@@ -245,20 +237,33 @@ fn run_in_frame<'p>(
 #[inline(never)]
 fn run_at_length(
     op: &Op,
-    frame: &mut Frame,
+    registers: &mut [Value],
     program: &Program,
     host: &mut impl Host,
     meter: &mut Meter,
 ) -> Fallible {
-    let mut take_all = |list| -> Buffer {
-        program.code.operands(list).iter().map(|&operand| frame.take(operand)).collect()
-    };
+    let mut frame = Frame { registers, code: &program.code };
     let (to, value) = match *op {
         Op::Build { to, shape, parts } => {
-            (to, operators::build(shape, take_all(parts), &program.spec, meter)?)
+            let value = operators::build(shape, frame.collect(parts), &program.spec, meter)?;
+            frame.set(to, value);
+            return Ok(());
         }
         Op::Play { directive, operands } => {
-            return Ok(host.play(directive, &take_all(operands)).or(Err(FailureKind::Halted))?);
+            return Ok(host
+                .play(directive, &frame.collect(operands))
+                .or(Err(FailureKind::Halted))?);
+        }
+        Op::Binary { op, to, ref left, right } => {
+            (to, operators::binary(op, frame.look(left, host, meter)?, frame.get(right), meter)?)
+        }
+        Op::Builtin { builtin, to, ref receiver, argument } => {
+            let (receiver, argument) = (frame.look(receiver, host, meter)?, frame.get(argument));
+            (to, builtins::apply(builtin, receiver, argument, &program.counts, meter)?)
+        }
+        Op::Change { edit, path, operand } => {
+            let operand = frame.take(operand);
+            return frame.change(&program.code.paths[path as usize], edit, operand, host, meter);
         }
         Op::Negate { to, from } => {
             let number = int(frame.get(from));
@@ -269,7 +274,7 @@ fn run_at_length(
         Op::InstanceAt { to, actor, index } => {
             let (index, count) = (int(frame.get(index)), program.counts[actor.index()]);
             let exists = (0..count.into()).contains(&index);
-            ensure(exists, FailureKind::BadInstance { actor, index, count })?;
+            ensure(exists, || FailureKind::BadInstance { actor, index, count })?;
             (to, Value::Instance(Instance { actor, index: index as u32 }))
         }
         Op::Quiet { to } => (to, Value::Bool(host.quiet())),
@@ -278,8 +283,8 @@ fn run_at_length(
             meter.make(envelopes.size())?;
             (to, envelopes)
         }
-        Op::Gather { flatten, into, ref from } => {
-            let more = frame.fetch(from, host, meter)?;
+        Op::Gather { flatten, into, from } => {
+            let more = frame.take(from);
             return operators::gather(&mut frame.registers[into as usize], more, flatten, meter);
         }
         Op::Arrange { to, from } => {

@@ -96,7 +96,10 @@ impl Compiler<'_> {
         when: bool,
         target: Address,
     ) -> Op {
+        let ints = left.ty == Type::Int && right.ty == Type::Int;
         let orderings = match op {
+            BinaryOp::Equal if ints => Orderings::EQUAL,
+            BinaryOp::NotEqual if ints => Orderings::EQUAL.negated(),
             BinaryOp::Less => Orderings::LESS,
             BinaryOp::LessEqual => Orderings::AT_MOST,
             BinaryOp::Greater => Orderings::GREATER,
@@ -111,18 +114,28 @@ impl Compiler<'_> {
                 };
             }
             _ => {
+                let when = when == (op == BinaryOp::Equal);
+                if let ExprKind::Builtin(Builtin::Take, first) = &left.kind
+                    && let ExprKind::Builtin(Builtin::Take, second) = &right.kind
+                {
+                    let first = self.operands(first);
+                    let (list, length) = self.pair(&second[0], &second[1]);
+                    let (left, others) =
+                        (self.source(list), self.list([length, first[0], first[1]]));
+                    return Op::JumpSameStart { when, left, others, target };
+                }
                 let (left, right, _) = self.sides(left, right);
-                return Op::JumpEqual {
-                    when: when == (op == BinaryOp::Equal),
-                    left,
-                    right,
-                    target,
-                };
+                return self.equality(left, right, when, target);
             }
         };
         let when = if when { orderings } else { orderings.negated() };
         let (left, right, swapped) = self.sides(left, right);
-        Op::JumpOrdered { when: if swapped { when.mirrored() } else { when }, left, right, target }
+        let when = if swapped { when.mirrored() } else { when };
+        if ints {
+            Op::JumpInts { when, left, right: self.number(right), target }
+        } else {
+            Op::JumpOrdered { when, left, right, target }
+        }
     }
 
     /// The sides of a comparison, swapped if it is the right one that gains from being a path.

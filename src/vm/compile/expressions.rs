@@ -3,7 +3,7 @@
 use super::Compiler;
 use super::conditions::is_condition;
 use super::paths::is_path;
-use crate::ir::{BinaryOp, Builtin, Expr, ExprKind, Pattern};
+use crate::ir::{BinaryOp, Builtin, Expr, ExprKind, Pattern, Type};
 use crate::source::Span;
 use crate::value::Value;
 use crate::vm::bytecode::{Edit, Hop, Op, Operand, Path, Register, Shape, THIS, register};
@@ -81,7 +81,11 @@ impl Compiler<'_> {
             }
             ExprKind::Binary(op, left, right) => {
                 let (left, right) = self.pair(left, right);
-                Op::Binary { op: *op, to, left: self.source(left), right }
+                let (op, left) = (*op, self.source(left));
+                match expr.ty {
+                    Type::Int => Op::Arithmetic { op, to, left, right: self.number(right) },
+                    _ => Op::Binary { op, to, left, right },
+                }
             }
             ExprKind::If(branches, otherwise) => {
                 self.if_chain(branches, Some(otherwise), span, |this, arm| this.evaluate(arm, to));

@@ -6,7 +6,7 @@ use crate::ir::{BinaryOp, Builtin, Expr, ExprKind, Pattern, Type};
 use crate::source::Span;
 use crate::value::{Items, Value};
 use crate::vm::bytecode::{
-    Address, Edit, Hop, Op, Operand, Orderings, Path, Register, Source, register,
+    Address, Edit, Hop, Number, Op, Operand, Orderings, Path, Register, Source, register,
 };
 
 /// A collection that has been evaluated as far as walking it needs.
@@ -135,7 +135,7 @@ impl Compiler<'_> {
             this.code.unordered.push(start..this.here());
             this.set(found, Value::Bool(true), span);
         });
-        let test = Source::Operand(Operand::Register(found));
+        let test = Source::from(Operand::Register(found));
         self.emit(Op::JumpIf { when: true, test, target: decided }, span);
     }
 
@@ -150,15 +150,20 @@ impl Compiler<'_> {
         let (method, span) = (Method::new(arguments), whole.span);
         let body = method.body;
         let result = self.temporaries(2);
-        let so_far = Source::Operand(Operand::Temporary(result));
+
         match builtin {
             Builtin::Count => {
                 self.set(result, Value::Int(0), span);
                 self.each_of(&method, span, |this, _, next| {
                     this.branch(body, false, next);
-                    let right = this.constant(Value::Int(1));
+                    let right = Number::Known(1);
                     this.emit(
-                        Op::Binary { op: BinaryOp::Plus, to: result, left: so_far, right },
+                        Op::Arithmetic {
+                            op: BinaryOp::Plus,
+                            to: result,
+                            left: Source::from(Operand::Register(result)),
+                            right,
+                        },
                         span,
                     );
                 });
@@ -204,7 +209,7 @@ impl Compiler<'_> {
                 return Op::Arrange { to, from: result };
             }
         }
-        Op::Move { to, from: so_far }
+        Op::Take { to, from: result }
     }
 
     /// One turn of `fold`. Adding to what there is so far copies nothing.
@@ -233,9 +238,9 @@ impl Compiler<'_> {
         self.set(first, Value::Bool(true), span);
         self.each_of(method, span, |this, element, next| {
             let key = this.operand(method.body);
-            let test = Source::Operand(Operand::Register(first));
+            let test = Source::from(Operand::Register(first));
             this.emit(Op::JumpIf { when: true, test, target: better }, span);
-            let (left, right) = (Source::Operand(key), Operand::Register(result + 1));
+            let (left, right) = (Source::from(key), Operand::Register(result + 1));
             this.emit(Op::JumpOrdered { when: worse, left, right, target: next }, span);
             this.place(better);
             this.set(first, Value::Bool(false), span);
@@ -265,11 +270,11 @@ impl Compiler<'_> {
                 _ => {}
             }
             if keyed || builtin == Builtin::Filter {
-                let from = this.source(element);
+                let from = this.load(element, span);
                 this.emit(Op::Gather { flatten, into, from }, span);
             }
             if builtin != Builtin::Filter {
-                let from = this.source_of(method.body);
+                let from = this.operand(method.body);
                 this.emit(Op::Gather { flatten, into, from }, span);
             }
         });

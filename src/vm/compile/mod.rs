@@ -156,7 +156,11 @@ impl Compiler<'_> {
     }
 
     fn copy(&mut self, to: Register, from: Operand, span: Span) {
-        self.emit(Op::Move { to, from: Source::Operand(from) }, span);
+        let op = match from {
+            Operand::Temporary(from) => Op::Take { to, from },
+            _ => Op::Move { to, from: from.into() },
+        };
+        self.emit(op, span);
     }
 
     fn set(&mut self, to: Register, value: Value, span: Span) {
@@ -165,7 +169,7 @@ impl Compiler<'_> {
     }
 
     fn return_constant(&mut self, value: Value, span: Span) {
-        let from = Source::Operand(self.constant(value));
+        let from = Source::from(self.constant(value));
         self.emit(Op::Return { from }, span);
     }
 

@@ -1,10 +1,15 @@
 //! Paths to values, which are followed only by the instruction that uses them, and patterns.
 
+use std::num::NonZeroU32;
+
 use super::Compiler;
 use crate::ir::{Builtin, Expr, ExprKind, LocalId, Pattern, Type};
 use crate::source::Span;
 use crate::value::Value;
-use crate::vm::bytecode::{Address, Hop, Op, Operand, Origin, Path, Source, THIS, register};
+use crate::vm::bytecode::{
+    Address, Hop, Number, Op, Operand, Origin, Path, Source, THIS, register,
+};
+use crate::vm::operators::int;
 
 impl From<Origin> for Path {
     fn from(origin: Origin) -> Path {
@@ -35,7 +40,7 @@ impl Path {
         self
     }
 
-    fn as_operand(&self) -> Option<Operand> {
+    pub(super) fn as_operand(&self) -> Option<Operand> {
         match self.origin {
             Origin::Operand(operand) if self.hops.is_empty() => Some(operand),
             _ => None,
@@ -148,16 +153,31 @@ impl Compiler<'_> {
     }
 
     pub(super) fn source(&mut self, path: Path) -> Source {
-        use Operand::{Register, Temporary};
-        match (&path.origin, &path.hops[..], path.key) {
-            (Origin::Operand(operand), [], _) => Source::Operand(*operand),
-            (Origin::Operand(Register(from) | Temporary(from)), [Hop::Field(field)], _) => {
-                Source::Field(*from, *field)
-            }
-            (Origin::Var(Register(owner) | Temporary(owner), var), [], None) => {
-                Source::Var(*owner, *var)
+        let (cursor, rest) = match &path.hops[..] {
+            [Hop::Item(cursor, 0), rest @ ..] => (NonZeroU32::new(*cursor), rest),
+            hops => (None, hops),
+        };
+        match (&path.origin, rest) {
+            (&Origin::Operand(operand), []) if cursor.is_none() => operand.into(),
+            (
+                &Origin::Operand(Operand::Register(from) | Operand::Temporary(from)),
+                &[Hop::Field(field)],
+            ) => Source::Field { from, cursor, field },
+            (&Origin::Var(Operand::Register(owner) | Operand::Temporary(owner), var), [])
+                if path.key.is_none() && cursor.is_none() =>
+            {
+                Source::Var(owner, var)
             }
             _ => Source::Path(self.intern(path)),
+        }
+    }
+
+    pub(super) fn number(&self, operand: Operand) -> Number {
+        match operand {
+            Operand::Register(register) | Operand::Temporary(register) => {
+                Number::Register(register)
+            }
+            Operand::Constant(index) => Number::Known(int(&self.code.constants[index as usize])),
         }
     }
 
@@ -215,7 +235,17 @@ impl Compiler<'_> {
         span: Span,
     ) {
         let (left, right) = (self.source(subject.clone()), self.constant(value));
-        self.emit(Op::JumpEqual { when, left, right, target }, span);
+        self.emit(self.equality(left, right, when, target), span);
+    }
+
+    pub(super) fn equality(&self, left: Source, right: Operand, when: bool, target: Address) -> Op {
+        if let Operand::Constant(constant) = right
+            && let Value::Case(case, fields) = &self.code.constants[constant as usize]
+            && fields.is_empty()
+        {
+            return Op::JumpCase { when, subject: left, case: *case, target };
+        }
+        Op::JumpEqual { when, left, right, target }
     }
 
     /// Gives the pattern's locals their values. If the subject stays put for as long as they are

@@ -2,7 +2,9 @@
 
 use super::loops::Walked;
 use super::{Compiler, Loop};
-use crate::ir::{Access, Block, Builtin, Change, Expr, Pattern, Place, Root, Stmt, StmtKind, Type};
+use crate::ir::{
+    Access, BinaryOp, Block, Builtin, Change, Expr, Pattern, Place, Root, Stmt, StmtKind, Type,
+};
 use crate::source::Span;
 use crate::value::Value;
 use crate::vm::bytecode::{
@@ -120,7 +122,7 @@ impl Compiler<'_> {
         if !matches!(collection.ty, Type::Map(..)) {
             return items;
         }
-        let (to, receiver) = (self.temporary(), Source::Operand(items));
+        let (to, receiver) = (self.temporary(), Source::from(items));
         let builtin = Builtin::Entries;
         self.emit(Op::Builtin { builtin, to, receiver, argument: items }, collection.span);
         Operand::Register(to)
@@ -192,12 +194,29 @@ impl Compiler<'_> {
             Change::Remove(element) => (Edit::Remove, element),
             Change::Clear => return self.change(path, Edit::Clear, Operand::Register(THIS), span),
         };
-        let operand = self.operand(operand);
-        self.change(path, edit, operand, span);
+        let right = self.operand(operand);
+        if !(path.hops.is_empty()
+            && place.ty == Type::Int
+            && matches!(edit, Edit::Plus | Edit::Minus))
+        {
+            return self.change(path, edit, right, span);
+        }
+        let op = if edit == Edit::Plus { BinaryOp::Plus } else { BinaryOp::Minus };
+        let (left, right) = (self.source(path.clone()), self.number(right));
+        if let Root::Local(local) = place.root {
+            return self.emit(Op::Arithmetic { op, to: register(local), left, right }, span);
+        }
+        let to = self.temporary();
+        self.emit(Op::Arithmetic { op, to, left, right }, span);
+        self.change(path, Edit::Assign, Operand::Register(to), span);
     }
 
     pub(super) fn change(&mut self, path: Path, edit: Edit, operand: Operand, span: Span) {
+        let is_variable = path.hops.is_empty() && path.as_operand().is_none();
         let path = self.intern(path);
-        self.emit(Op::Change { edit, path, operand }, span);
+        match edit {
+            Edit::Assign if is_variable => self.emit(Op::Assign { path, operand }, span),
+            _ => self.emit(Op::Change { edit, path, operand }, span),
+        }
     }
 }
