@@ -30,12 +30,14 @@ pub(super) struct Output {
 
 impl Output {
     pub fn new(source: &str) -> Self {
-        let is_crlf = source.find('\n').is_some_and(|at| source[..at].ends_with('\r'));
+        let first_ending = &source[source.find(['\r', '\n']).unwrap_or(source.len())..];
+        let line_ending =
+            ["\r\n", "\r"].into_iter().find(|ending| first_ending.starts_with(ending));
         let mut text = String::with_capacity(source.len() + source.len() / 8);
         text.extend(source.chars().next().filter(|&first| first == '\u{feff}'));
         Self {
             text,
-            line_ending: if is_crlf { "\r\n" } else { "\n" },
+            line_ending: line_ending.unwrap_or("\n"),
             spaces: 0,
             line_is_empty: true,
             line_has_code: false,

@@ -57,7 +57,8 @@ impl<'s> Cursor<'s> {
             (Some(last), Some(token)) => {
                 let gap =
                     &self.text.as_bytes()[self.tokens[last].end as usize..token.start as usize];
-                gap.iter().filter(|&&byte| byte == b'\n').count()
+                let count = |ending| gap.iter().filter(|&&byte| byte == ending).count();
+                count(b'\n').max(count(b'\r'))
             }
             _ => 1,
         }

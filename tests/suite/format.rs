@@ -126,6 +126,7 @@ fn line_endings_and_a_byte_order_mark_are_kept() {
         assert_eq!(format(&windows(text)), windows(&format(text)));
     }
     assert_eq!(format("zone Z"), "zone Z\n");
+    assert_eq!(format("zone  Y\r\r// z\rzone Z"), "zone Y\r\r// z\rzone Z\r");
     assert_eq!(format(" \n\n"), "");
 }
 
