@@ -1,6 +1,7 @@
 //! The examples of the language reference.
 
 use std::path::Path;
+use std::process::Command;
 use std::sync::Arc;
 
 use feynman::analysis::compile;
@@ -23,6 +24,20 @@ fn whole_specs_compile_cleanly_and_are_formatted() {
         assert_eq!(compiled.diagnostics, [], "{spec}");
         assert_eq!(format(FileId(0), spec).unwrap(), spec);
     }
+}
+
+#[test]
+fn whole_specs_meet_their_expectations() {
+    let folder = tempfile::tempdir().unwrap();
+    for (index, spec) in blocks("fey").iter().enumerate() {
+        std::fs::write(folder.path().join(format!("{index}.fey")), spec).unwrap();
+    }
+    let output = Command::new(env!("CARGO_BIN_EXE_feynman"))
+        .arg("test")
+        .arg(folder.path())
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
 }
 
 #[test]
