@@ -12,10 +12,8 @@ use crate::play::play;
 use crate::report::{DiagnosticReport, Narrator, Reasoner, Report, RunReport, ScenarioReport};
 use crate::search::{self, Bug, Options};
 use crate::source::Sources;
+use crate::stack::with_stack;
 use crate::vm::Program;
-
-/// Passes over code and values recurse as deep as the language's limits allow.
-pub const STACK_SIZE: usize = 256 << 20;
 
 /// A spec that compiles, before its variant and parameters are chosen.
 #[derive(Clone, Debug)]
@@ -128,17 +126,6 @@ fn position(kind: &str, name: &str, names: Vec<&str>) -> Result<usize, Refusal> 
             None => format!("this spec has `{}`", names.join("`, `")),
         };
         Diagnostic::error(format!("there is no {kind} `{name}`")).hint(hint).into()
-    })
-}
-
-/// Runs `work` on a thread with a stack of [`STACK_SIZE`], and waits for it.
-pub fn with_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
-    std::thread::scope(|scope| {
-        match std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, &work) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            // Where address space is capped, the caller's stack still serves any ordinary spec.
-            Err(_) => work(),
-        }
     })
 }
 

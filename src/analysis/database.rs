@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
+use salsa::Setter;
 
 use super::check::{self, Checked, Senders};
 use super::index::Index;
@@ -56,6 +57,20 @@ impl Db for Database {
 impl Database {
     pub fn new(files: Arc<dyn Files>) -> Self {
         Self { storage: salsa::Storage::default(), files, known: Mutex::default() }
+    }
+
+    /// Gives a file this text, or else what is now saved.
+    pub fn set(&mut self, path: &Path, text: Option<Arc<str>>) {
+        let contents = text.map_or_else(|| modules::read(path, &*self.files), Ok);
+        let file = self.file(path);
+        if *file.contents(self) != contents {
+            _ = file.set_contents(self).to(contents);
+        }
+    }
+
+    /// Every file that has been asked for.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner).keys().cloned().collect()
     }
 
     pub fn analyse(&self, path: &Path) -> Arc<Analysis> {

@@ -1,9 +1,15 @@
 //! What each name in a spec refers to, for the editor and for the lints.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 
 use super::builtins::BuiltIn;
 use crate::source::Span;
+use crate::value::{ActorId, CaseId};
+
+/// A message, and the actor that it goes to.
+pub(crate) type Route = (CaseId, ActorId);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SymbolKind {
@@ -63,8 +69,10 @@ pub(crate) struct Index {
     pub uses: Vec<(Span, Target)>,
     /// The type of each `msg`, `sender`, `self` and `others`.
     pub words: HashMap<Span, String>,
-    /// Each `send` and `reply`, with the head of a step that may take its message.
-    pub deliveries: Vec<(Span, Span)>,
+    /// Each `send` and `reply`, once for each actor that it may reach.
+    pub deliveries: Vec<(Span, Route)>,
+    /// The heads of the steps that take each message.
+    pub handlers: BTreeMap<Route, Vec<Span>>,
     /// What could stand where [`CURSOR`] does.
     pub candidates: Vec<Candidate>,
 }

@@ -24,11 +24,11 @@ use std::sync::Arc;
 use crate::diagnostic::Diagnostic;
 use crate::ir::Spec;
 use crate::source::Sources;
+use crate::stack::with_stack;
 
-pub(crate) use database::Database;
-
-/// The passes recurse over trees as deep as the parser allows, which takes this much stack.
-pub(crate) const STACK_SIZE: usize = 64 << 20;
+pub(crate) use database::{Analysis, Database};
+pub(crate) use index::{CURSOR, Symbol, SymbolKind, Target};
+pub(crate) use modules::{STANDARD_FOLDER, source_span, standard_modules};
 
 /// Where a spec and its imports are read from.
 pub trait Files: Send + Sync {
@@ -52,15 +52,8 @@ pub struct Compiled {
 
 /// Compiles the spec at `path`, with all that it imports.
 pub fn compile(path: &Path, files: Arc<dyn Files>) -> Compiled {
-    let run = || {
+    with_stack(|| {
         let analysis = Database::new(files.clone()).analyse(path);
         Arc::unwrap_or_clone(analysis).compiled
-    };
-    std::thread::scope(|scope| {
-        match std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, run) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            // Where address space is capped, the caller's stack still serves any ordinary spec.
-            Err(_) => run(),
-        }
     })
 }

@@ -7,6 +7,7 @@ mod files;
 mod fmt;
 mod limits;
 mod load;
+mod lsp;
 mod output;
 mod progress;
 mod run;
@@ -49,6 +50,8 @@ enum Command {
     Run(run::Arguments),
     /// Lay out specs in the one standard way
     Fmt(fmt::Arguments),
+    /// Run the language server, on standard input and output
+    Lsp(lsp::Arguments),
 }
 
 impl Command {
@@ -57,6 +60,7 @@ impl Command {
             Command::Check(arguments) => check::run(arguments),
             Command::Test(arguments) => test::run(arguments),
             Command::Run(arguments) => run::run(arguments),
+            Command::Lsp(arguments) => lsp::run(arguments),
             Command::Fmt(arguments) => fmt::run(arguments),
         }
     }

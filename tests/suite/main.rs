@@ -4,5 +4,6 @@ mod analysis;
 mod fmt;
 mod format;
 mod language;
+mod lsp;
 mod syntax;
 mod vm;

@@ -35,7 +35,7 @@ impl<'a> Checker<'a> {
                 let checkpoint = self.checkpoint();
                 match self.message(&handles.message) {
                     Some(message) => {
-                        self.handlers.entry((message, actor)).or_default().push(step.head)
+                        self.index.handlers.entry((message, actor)).or_default().push(step.head)
                     }
                     None => self.members[actor.index()].broken = true,
                 }
@@ -47,7 +47,7 @@ impl<'a> Checker<'a> {
     /// The actors that have a step to take the message.
     pub(super) fn takers(&self, message: CaseId) -> impl Iterator<Item = ActorId> {
         let range = (message, ActorId(0))..=(message, ActorId(u32::MAX));
-        self.handlers.range(range).map(|((_, actor), _)| *actor)
+        self.index.handlers.range(range).map(|((_, actor), _)| *actor)
     }
 
     /// Notes that the statement sends the message to an actor, which must have a handler for it.
@@ -59,9 +59,9 @@ impl<'a> Checker<'a> {
         target: Span,
     ) {
         let members = &self.members[receiver.index()];
-        match self.handlers.get(&(message, receiver)) {
+        match self.index.handlers.get(&(message, receiver)) {
             _ if self.trial => {}
-            Some(heads) => self.index.deliveries.push((statement, heads[0])),
+            Some(_) => self.index.deliveries.push((statement, (message, receiver))),
             None if members.broken => {}
             None => {
                 let (actor, body) =

@@ -105,8 +105,6 @@ struct Checker<'a> {
     progress: HashMap<Unit, Progress>,
     /// The units whose types the code in hand needed too early.
     awaited: Vec<Unit>,
-    /// The heads of each actor's steps that take a message.
-    handlers: BTreeMap<(CaseId, ActorId), Vec<Span>>,
     sends: Vec<(CaseId, ActorId)>,
     body: Body<'a>,
 }
@@ -164,7 +162,6 @@ impl<'a> Checker<'a> {
             definitions: Vec::new(),
             progress: HashMap::default(),
             awaited: Vec::new(),
-            handlers: BTreeMap::new(),
             sends: Vec::new(),
             body: Body::default(),
         }

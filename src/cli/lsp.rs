@@ -1,0 +1,21 @@
+//! `feynman lsp`.
+
+use crate::Refusal;
+use crate::diagnostic::Diagnostic;
+use crate::report::Status;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Accepted because many editors pass it. There is no other transport
+    #[arg(long, hide = true)]
+    stdio: bool,
+}
+
+pub fn run(_: &Arguments) -> Result<Status, Refusal> {
+    match crate::lsp::serve_stdio() {
+        Ok(true) => Ok(Status::Holds),
+        // The protocol asks for status 1 when `exit` comes without `shutdown`.
+        Ok(false) => Ok(Status::Broken),
+        Err(error) => Err(Diagnostic::error(format!("cannot talk to the editor: {error}")).into()),
+    }
+}

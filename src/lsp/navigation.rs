@@ -1,0 +1,171 @@
+//! From a name to its declaration and its uses, and from a `send` to its handlers and back.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use gen_lsp_types::{self as lsp, DocumentHighlightKind, Location, TextDocumentPositionParams};
+
+use super::view::{OWN, View, touches};
+use super::workspace::Workspace;
+use crate::analysis::{SymbolKind, Target, source_span};
+use crate::source::{FileId, Span};
+use crate::syntax::ast::ItemKind;
+
+/// A declaration, named so that any spec that imports its file knows it.
+pub(super) type Declaration = (PathBuf, u32);
+
+fn locations(workspace: &Workspace, view: &View, spans: BTreeSet<Span>) -> Vec<Location> {
+    spans.into_iter().filter_map(|span| workspace.location(view, span)).collect()
+}
+
+fn declared(target: &Target) -> Option<Span> {
+    match target {
+        Target::Declared(span) => Some(*span),
+        Target::BuiltIn(_) => None,
+    }
+}
+
+pub(super) fn definition(workspace: &Workspace, at: TextDocumentPositionParams) -> Vec<Location> {
+    let view = workspace.view(&at.text_document.uri);
+    let offset = view.offset(at.position);
+    let spans: BTreeSet<Span> = match view.name_at(offset) {
+        Some((_, targets)) => targets.iter().filter_map(declared).collect(),
+        None => BTreeSet::new(),
+    };
+    let is_module = |span: &&Span| view.kind(Target::Declared(**span)) == Some(SymbolKind::Module);
+    let import = spans
+        .first()
+        .filter(is_module)
+        .filter(|span| span.file == OWN)
+        .map_or(offset, |span| span.start);
+    let spans = match imported_file(&view, import) {
+        Some(file) => [Span { file, start: 0, end: 0 }].into(),
+        None if spans.is_empty() => across_the_network(&view, offset, true),
+        None => spans,
+    };
+    locations(workspace, &view, spans)
+}
+
+fn imported_file(view: &View, offset: u32) -> Option<FileId> {
+    view.parsed().tree.items.iter().find_map(|item| match &item.kind {
+        ItemKind::Import(import) if touches(item.span, offset) => {
+            view.analysis.modules.targets.get(&source_span(import)).copied()
+        }
+        _ => None,
+    })
+}
+
+pub(super) fn other_end(workspace: &Workspace, at: TextDocumentPositionParams) -> Vec<Location> {
+    let view = workspace.view(&at.text_document.uri);
+    locations(workspace, &view, across_the_network(&view, view.offset(at.position), false))
+}
+
+/// In a `send`, its handlers; in a handler's head, what sends to it.
+fn across_the_network(view: &View, offset: u32, only_keyword: bool) -> BTreeSet<Span> {
+    let index = &view.analysis.index;
+    let word = view.word_at(offset);
+    let is_here = |span: &Span| {
+        touches(*span, offset) && (!only_keyword || word.is_some_and(|it| it.start == span.start))
+    };
+    let mut ends = BTreeSet::new();
+    for (statement, route) in &index.deliveries {
+        let heads = &index.handlers[route];
+        if is_here(statement) {
+            ends.extend(heads);
+        } else if heads.iter().any(is_here) {
+            ends.insert(*statement);
+        }
+    }
+    ends
+}
+
+/// What the name at an offset declares or refers to. Variables that one expression reaches through
+/// a union of actors must keep one name, so they count as one.
+pub(super) fn declarations(view: &View, offset: u32) -> BTreeSet<Declaration> {
+    let targets = view.name_at(offset).map(|(_, targets)| targets).unwrap_or_default();
+    let mut spans: BTreeSet<Span> = targets.iter().filter_map(declared).collect();
+    let uses = || {
+        view.analysis.index.uses.iter().filter_map(|(at, target)| Some((*at, declared(target)?)))
+    };
+    loop {
+        let places: BTreeSet<Span> =
+            uses().filter(|(_, span)| spans.contains(span)).map(|(at, _)| at).collect();
+        let known = spans.len();
+        spans.extend(uses().filter(|(at, _)| places.contains(at)).map(|(_, span)| span));
+        if spans.len() == known {
+            return spans
+                .into_iter()
+                .map(|span| (view.path(span.file).to_owned(), span.start))
+                .collect();
+        }
+    }
+}
+
+/// Each place that names one of the declarations, and whether it is the declaration itself.
+pub(super) fn mentions(
+    view: &View,
+    declarations: &BTreeSet<Declaration>,
+) -> BTreeSet<(Span, bool)> {
+    let index = &view.analysis.index;
+    let is_one = |span: &Span| {
+        declarations
+            .iter()
+            .any(|(path, start)| *start == span.start && path == view.path(span.file))
+    };
+    let uses =
+        index.uses.iter().filter(|(_, target)| declared(target).as_ref().is_some_and(is_one));
+    let own = index.symbols.keys().filter(|span| is_one(span)).map(|span| (*span, true));
+    uses.map(|(at, _)| (*at, false)).chain(own).collect()
+}
+
+/// The specs that may mention the declarations: this one, and if they are a module's, its importers.
+pub(super) fn users(
+    workspace: &Workspace,
+    view: View,
+    declarations: &BTreeSet<Declaration>,
+) -> Vec<View> {
+    let has_actors =
+        view.parsed().tree.items.iter().any(|item| matches!(item.kind, ItemKind::Actor(_)));
+    let is_private = has_actors && declarations.iter().all(|(path, _)| path == view.path(OWN));
+    let mut paths =
+        if is_private || declarations.is_empty() { Vec::new() } else { workspace.importers() };
+    paths.retain(|path| path != view.path(OWN));
+    [view].into_iter().chain(paths.iter().map(|path| workspace.view_of(path))).collect()
+}
+
+pub(super) fn references(workspace: &Workspace, params: lsp::ReferenceParams) -> Vec<Location> {
+    let at = params.text_document_position_params;
+    let view = workspace.view(&at.text_document.uri);
+    let offset = view.offset(at.position);
+    let declarations = declarations(&view, offset);
+    if declarations.is_empty() {
+        return locations(workspace, &view, across_the_network(&view, offset, true));
+    }
+    let mut found = Vec::new();
+    for view in users(workspace, view, &declarations) {
+        let wanted = |(span, is_declaration): (Span, bool)| {
+            (params.context.include_declaration || !is_declaration).then_some(span)
+        };
+        found.extend(locations(
+            workspace,
+            &view,
+            mentions(&view, &declarations).into_iter().filter_map(wanted).collect(),
+        ));
+    }
+    found.sort_by_key(|it| (it.uri.clone(), it.range.start.line, it.range.start.character));
+    found.dedup();
+    found
+}
+
+pub(super) fn highlights(
+    workspace: &Workspace,
+    at: TextDocumentPositionParams,
+) -> Vec<lsp::DocumentHighlight> {
+    let view = workspace.view(&at.text_document.uri);
+    let mentions = mentions(&view, &declarations(&view, view.offset(at.position)));
+    let highlight = |(span, _)| lsp::DocumentHighlight {
+        range: view.range(span),
+        kind: Some(DocumentHighlightKind::Text),
+    };
+    mentions.into_iter().filter(|(span, _)| span.file == OWN).map(highlight).collect()
+}

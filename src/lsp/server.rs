@@ -1,0 +1,284 @@
+//! The life of a connection: capabilities, the loop of messages, and who handles which.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+use gen_lsp_types::{self as lsp, Uri};
+use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use serde_json::{Value, json};
+
+use super::diagnostics::Published;
+use super::verdicts::Verdicts;
+use super::workspace::{Document, Workspace, path_of};
+use super::{completion, diagnostics, hover, navigation, outline, rename, signature, tokens};
+
+/// How often a background check is asked whether it has finished.
+const POLL: Duration = Duration::from_millis(10);
+
+/// What the client can do, and what it asked for.
+pub(super) struct Client {
+    pub snippets: bool,
+    pub markdown: bool,
+    pub nested_symbols: bool,
+    refreshes_lenses: bool,
+    watches_files: bool,
+    verdicts: bool,
+}
+
+struct Server<'a> {
+    connection: &'a Connection,
+    client: Client,
+    workspace: Workspace,
+    verdicts: Verdicts,
+    published: Published,
+    /// Whether something has changed since diagnostics were last published.
+    stale: bool,
+    shut_down: bool,
+    requests_sent: i32,
+}
+
+type Failure = (ErrorCode, String);
+
+pub(super) fn serve(connection: &Connection) -> bool {
+    let Ok((id, params)) = connection.initialize_start() else { return false };
+    let server_info = json!({ "name": "feynman", "version": env!("CARGO_PKG_VERSION") });
+    let result = json!({ "capabilities": capabilities(), "serverInfo": server_info });
+    let mut server = Server {
+        connection,
+        client: Client::new(&params),
+        workspace: Workspace::new(folders(&params)),
+        verdicts: Verdicts::default(),
+        published: Published::default(),
+        stale: false,
+        shut_down: false,
+        requests_sent: 0,
+    };
+    server.send(Response::new_ok(id, result));
+    server.run();
+    server.shut_down
+}
+
+fn capabilities() -> Value {
+    json!({
+        "positionEncoding": "utf-16",
+        "textDocumentSync": {
+            "openClose": true,
+            "change": lsp::TextDocumentSyncKind::Incremental,
+            "save": { "includeText": false },
+        },
+        "hoverProvider": true,
+        "definitionProvider": true,
+        "implementationProvider": true,
+        "referencesProvider": true,
+        "documentHighlightProvider": true,
+        "renameProvider": { "prepareProvider": true },
+        "documentSymbolProvider": true,
+        "workspaceSymbolProvider": true,
+        "foldingRangeProvider": true,
+        "completionProvider": { "triggerCharacters": [".", "@"] },
+        "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
+        "semanticTokensProvider": { "legend": tokens::legend(), "full": true },
+        "inlayHintProvider": true,
+        "documentFormattingProvider": true,
+        "codeActionProvider": { "codeActionKinds": ["quickfix"] },
+        "codeLensProvider": { "resolveProvider": false },
+    })
+}
+
+fn folders(params: &Value) -> Vec<std::path::PathBuf> {
+    let listed = params["workspaceFolders"].as_array().into_iter().flatten().map(|it| &it["uri"]);
+    let uris = listed.chain([&params["rootUri"]]).filter_map(|uri| Uri::parse(uri.as_str()?).ok());
+    let mut folders: Vec<_> = uris.map(|uri| path_of(&uri)).collect();
+    folders.dedup();
+    folders
+}
+
+impl Client {
+    fn new(params: &Value) -> Self {
+        let capability = |path: &str| params["capabilities"].pointer(path).unwrap_or(&Value::Null);
+        let formats = capability("/textDocument/hover/contentFormat").as_array();
+        Self {
+            snippets: capability("/textDocument/completion/completionItem/snippetSupport") == true,
+            markdown: formats.is_some_and(|formats| formats.iter().any(|it| it == "markdown")),
+            nested_symbols: capability(
+                "/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport",
+            ) == true,
+            refreshes_lenses: capability("/workspace/codeLens/refreshSupport") == true,
+            watches_files: capability("/workspace/didChangeWatchedFiles/dynamicRegistration")
+                == true,
+            verdicts: params["initializationOptions"]["verdicts"] != false,
+        }
+    }
+}
+
+/// Turns a panic into a failure, so that one fault does not end the server.
+fn guarded<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err((ErrorCode::InternalError, "feynman has a bug, and could not answer".to_owned()))
+    })
+}
+
+fn parsed<T: serde::de::DeserializeOwned>(params: Value) -> Result<T, Failure> {
+    serde_json::from_value(params).map_err(|error| (ErrorCode::InvalidParams, error.to_string()))
+}
+
+impl Server<'_> {
+    /// If the client has gone, the loop ends when it next listens.
+    fn send(&self, message: impl Into<Message>) {
+        _ = self.connection.sender.send(message.into());
+    }
+
+    fn ask<R: lsp::Request>(&mut self, params: Value) {
+        self.requests_sent += 1;
+        self.send(Request::new(self.requests_sent.into(), R::METHOD.into(), params));
+    }
+
+    fn run(&mut self) {
+        let receiver = &self.connection.receiver;
+        loop {
+            if receiver.is_empty() && !self.shut_down {
+                self.attempt(Self::catch_up);
+            }
+            let wait = if self.verdicts.is_busy() { POLL } else { Duration::MAX };
+            match receiver.recv_timeout(wait) {
+                Ok(Message::Request(Request { id, method, params })) => {
+                    let response = match guarded(|| self.answer(&method, params)) {
+                        Ok(result) => Response { id, response_result: Ok(result) },
+                        Err((code, message)) => Response::new_err(id, code as i32, message),
+                    };
+                    self.send(response);
+                }
+                Ok(Message::Notification(notification)) if notification.method == "exit" => return,
+                Ok(Message::Notification(notification)) => {
+                    self.attempt(|this| this.notice(notification))
+                }
+                Ok(Message::Response(_)) => {}
+                Err(error) if error.is_timeout() => {}
+                Err(_) => return,
+            }
+        }
+    }
+
+    /// Does work that nobody waits for, and logs its failure.
+    fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Failure>) {
+        if let Err((_, message)) = guarded(|| work(self)) {
+            let params = json!({ "type": lsp::MessageType::Error, "message": message });
+            self.send(Notification::new("window/logMessage".to_owned(), params));
+        }
+    }
+
+    fn catch_up(&mut self) -> Result<(), Failure> {
+        if self.verdicts.collect() {
+            self.stale = true;
+            if self.client.refreshes_lenses {
+                self.ask::<lsp::CodeLensRefreshRequest>(Value::Null);
+            }
+        }
+        if std::mem::take(&mut self.stale) {
+            for params in self.published.update(&self.workspace, &self.verdicts) {
+                self.send(Notification::new("textDocument/publishDiagnostics".to_owned(), params));
+            }
+        }
+        Ok(())
+    }
+
+    fn notice(&mut self, Notification { method, params }: Notification) -> Result<(), Failure> {
+        match &*method {
+            "initialized" if self.client.watches_files => {
+                let method = "workspace/didChangeWatchedFiles";
+                let options = json!({ "watchers": [{ "globPattern": "**/*.fey" }] });
+                let registration =
+                    json!({ "id": "specs", "method": method, "registerOptions": options });
+                self.ask::<lsp::RegistrationRequest>(json!({ "registrations": [registration] }));
+            }
+            "textDocument/didOpen" => {
+                let lsp::TextDocumentItem { uri, version, text, .. } =
+                    parsed::<lsp::DidOpenTextDocumentParams>(params)?.text_document;
+                self.workspace.reload();
+                self.workspace.open(Document { uri, version, text: text.into() });
+            }
+            "textDocument/didChange" => {
+                let params: lsp::DidChangeTextDocumentParams = parsed(params)?;
+                let document = params.text_document;
+                self.workspace.change(
+                    document.text_document_identifier.uri,
+                    document.version,
+                    params.content_changes,
+                );
+            }
+            "textDocument/didSave" => {
+                let uri = parsed::<lsp::DidSaveTextDocumentParams>(params)?.text_document.uri;
+                self.workspace.reload();
+                if self.client.verdicts {
+                    self.verdicts.start(&self.workspace.view(&uri));
+                }
+            }
+            "textDocument/didClose" => {
+                self.workspace
+                    .close(&parsed::<lsp::DidCloseTextDocumentParams>(params)?.text_document.uri);
+            }
+            "workspace/didChangeWatchedFiles" => self.workspace.reload(),
+            _ => return Ok(()),
+        }
+        self.verdicts.forget_outdated(&self.workspace);
+        self.stale = true;
+        Ok(())
+    }
+
+    fn answer(&mut self, method: &str, params: Value) -> Result<Value, Failure> {
+        if self.shut_down || method == "initialize" {
+            let state = if self.shut_down { "shut down" } else { "initialized" };
+            return Err((ErrorCode::InvalidRequest, format!("the server is already {state}")));
+        }
+        let (workspace, client) = (&mut self.workspace, &self.client);
+        let refused = |reason| (ErrorCode::RequestFailed, reason);
+        Ok(match method {
+            "shutdown" => {
+                self.shut_down = true;
+                self.verdicts = Verdicts::default();
+                Value::Null
+            }
+            "textDocument/hover" => json!(hover::hover(workspace, client, parsed(params)?)),
+            "textDocument/definition" => json!(navigation::definition(workspace, parsed(params)?)),
+            "textDocument/implementation" => {
+                json!(navigation::other_end(workspace, parsed(params)?))
+            }
+            "textDocument/references" => json!(navigation::references(workspace, parsed(params)?)),
+            "textDocument/documentHighlight" => {
+                json!(navigation::highlights(workspace, parsed(params)?))
+            }
+            "textDocument/prepareRename" => {
+                json!(rename::prepare(workspace, parsed(params)?).map_err(refused)?)
+            }
+            "textDocument/rename" => {
+                json!(rename::rename(workspace, parsed(params)?).map_err(refused)?)
+            }
+            "textDocument/documentSymbol" => {
+                json!(outline::symbols(workspace, client, parsed(params)?))
+            }
+            "workspace/symbol" => json!(outline::search(workspace, parsed(params)?)),
+            "textDocument/foldingRange" => json!(outline::folds(workspace, parsed(params)?)),
+            "textDocument/completion" => {
+                json!(completion::complete(workspace, client, parsed(params)?))
+            }
+            "textDocument/signatureHelp" => json!(signature::help(workspace, parsed(params)?)),
+            "textDocument/semanticTokens/full" => json!(tokens::all(workspace, parsed(params)?)),
+            "textDocument/inlayHint" => json!(hover::inlay_types(workspace, parsed(params)?)),
+            "textDocument/formatting" => json!(diagnostics::format(workspace, parsed(params)?)),
+            "textDocument/codeAction" => json!(diagnostics::fixes(workspace, parsed(params)?)),
+            "textDocument/codeLens" => json!(self.verdicts.lenses(workspace, parsed(params)?)),
+            _ => {
+                return Err((
+                    ErrorCode::MethodNotFound,
+                    format!("feynman does not answer `{method}`"),
+                ));
+            }
+        })
+    }
+}
+
+#[test]
+fn a_panic_becomes_an_internal_error() {
+    let failure = guarded::<()>(|| panic!("on purpose")).unwrap_err();
+    assert!(matches!(failure.0, ErrorCode::InternalError));
+}

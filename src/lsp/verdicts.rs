@@ -1,0 +1,234 @@
+//! Verdicts in the editor: a small check in the background, which lasts until the next edit.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use gen_lsp_types as lsp;
+
+use super::view::{OWN, View};
+use super::workspace::{Workspace, path_of};
+use crate::diagnostic::Diagnostic;
+use crate::report::words::counted;
+use crate::report::{Explained, Place, PropertyReport, Report, Verdict};
+use crate::source::{FileId, Sources, Span};
+use crate::{Checked, Options, Refusal, Settings, with_stack};
+
+const TIME_LIMIT: Duration = Duration::from_secs(5);
+const MEMORY_LIMIT: u64 = 256 << 20;
+
+/// No more of a trace than this is listed.
+const STEP_LIMIT: usize = 200;
+
+#[derive(Default)]
+pub(super) struct Verdicts {
+    checks: BTreeMap<PathBuf, Check>,
+    /// Held by the check that is running, so that saving many files takes no more memory than one.
+    turn: Arc<Mutex<()>>,
+    /// Whether the lenses or the findings have changed since [`Verdicts::collect`].
+    changed: bool,
+}
+
+struct Check {
+    sources: Sources,
+    cancel: Arc<AtomicBool>,
+    running: Option<JoinHandle<Outcome>>,
+    outcome: Outcome,
+}
+
+#[derive(Default)]
+struct Outcome {
+    /// The name of each property, and its verdict in words.
+    lenses: Vec<(Span, String)>,
+    findings: Vec<Diagnostic>,
+}
+
+impl Drop for Check {
+    fn drop(&mut self) {
+        self.cancel.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Verdicts {
+    pub fn start(&mut self, view: &View) {
+        let compiled = &view.analysis.compiled;
+        let Some(spec) = &compiled.spec else { return };
+        if self.checks.get(view.path(OWN)).is_some_and(|check| check.sources == compiled.sources) {
+            return;
+        }
+        let (analysis, turn, cancel) =
+            (view.analysis.clone(), self.turn.clone(), Arc::<AtomicBool>::default());
+        let interrupt = cancel.clone();
+        let work = move || {
+            let _turn = turn.lock();
+            match &analysis.compiled.spec {
+                Some(spec) if !interrupt.load(Ordering::Relaxed) => with_stack(|| {
+                    let (spec, sources) = (spec.clone(), analysis.compiled.sources.clone());
+                    judge(&Checked { spec, sources, warnings: Vec::new() }, &interrupt)
+                        .unwrap_or_else(|refusal| Outcome {
+                            lenses: Vec::new(),
+                            findings: refusal.diagnostics,
+                        })
+                }),
+                _ => Outcome::default(),
+            }
+        };
+        let Ok(thread) = std::thread::Builder::new().spawn(work) else { return };
+        let lenses = spec.properties.iter().map(|it| (it.span, "checking…".to_owned())).collect();
+        let outcome = Outcome { lenses, findings: Vec::new() };
+        let check =
+            Check { sources: compiled.sources.clone(), cancel, running: Some(thread), outcome };
+        self.checks.insert(view.path(OWN).to_owned(), check);
+        self.changed = true;
+    }
+
+    /// Drops each check, running or not, whose spec is closed or no longer what was checked.
+    pub fn forget_outdated(&mut self, workspace: &Workspace) {
+        let before = self.checks.len();
+        self.checks.retain(|path, check| {
+            workspace.documents.contains_key(path)
+                && workspace.view_of(path).analysis.compiled.sources == check.sources
+        });
+        self.changed |= self.checks.len() < before;
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.checks.values().any(|check| check.running.is_some())
+    }
+
+    /// Takes in the checks that have finished, and says whether there is anything new to show.
+    pub fn collect(&mut self) -> bool {
+        for check in self.checks.values_mut() {
+            if let Some(thread) = check.running.take_if(|thread| thread.is_finished()) {
+                check.outcome = thread.join().unwrap_or_default();
+                self.changed = true;
+            }
+        }
+        std::mem::take(&mut self.changed)
+    }
+
+    pub fn findings(&self, path: &Path) -> &[Diagnostic] {
+        self.checks.get(path).map_or(&[], |check| &check.outcome.findings)
+    }
+
+    pub fn lenses(&self, workspace: &Workspace, params: lsp::CodeLensParams) -> Vec<lsp::CodeLens> {
+        let uri = params.text_document.uri;
+        let Some(check) = self.checks.get(&path_of(&uri)) else { return Vec::new() };
+        let view = workspace.view(&uri);
+        let lens = |(span, title): &(Span, String)| {
+            let command = Some(lsp::Command { title: title.clone(), ..Default::default() });
+            lsp::CodeLens { range: view.range(*span), command, data: None }
+        };
+        check.outcome.lenses.iter().map(lens).collect()
+    }
+}
+
+fn judge(checked: &Checked, interrupt: &Arc<AtomicBool>) -> Result<Outcome, Refusal> {
+    let design = checked.design(&Settings::default())?;
+    let report = design.check(&Options {
+        threads: Some(1),
+        time_limit: Some(TIME_LIMIT),
+        memory_limit: Some(MEMORY_LIMIT),
+        interrupt: interrupt.clone(),
+        ..Options::default()
+    })?;
+    let teller = Teller { sources: &checked.sources, report: &report };
+    let mut outcome = Outcome { lenses: Vec::new(), findings: design.warnings.clone() };
+    for property in &report.properties {
+        let span = teller.span(&property.place);
+        outcome.lenses.push((span, teller.lens(property)));
+        if property.verdict == Verdict::Broken {
+            outcome.findings.push(teller.finding(
+                span,
+                &format!("`{}` is broken", property.name),
+                &property.explained,
+            ));
+        }
+    }
+    if let Some(stuck) = &report.stuck {
+        let last = stuck.story.trace.iter().rev().find_map(|step| step.place.as_ref());
+        let span = last.map(|place| teller.span(place)).unwrap_or_default();
+        outcome.findings.push(teller.finding(span, "the design gets stuck", stuck));
+    }
+    if let Some(error) = &report.error {
+        let span = error.place.as_ref().map(|place| teller.span(place)).unwrap_or_default();
+        outcome.findings.push(teller.finding(
+            span,
+            &format!("{}: the design hits this error", error.message),
+            &error.explained,
+        ));
+    }
+    Ok(outcome)
+}
+
+/// Puts a report in the editor's terms.
+struct Teller<'a> {
+    sources: &'a Sources,
+    report: &'a Report,
+}
+
+impl Teller<'_> {
+    fn span(&self, place: &Place) -> Span {
+        let file =
+            self.sources.files.iter().position(|file| file.name == place.file).unwrap_or_default();
+        let text = &self.sources.files[file].text;
+        let offset = |line: usize, column: usize| {
+            let start: usize = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
+            (start + text[start..].chars().take(column - 1).map(char::len_utf8).sum::<usize>())
+                as u32
+        };
+        let (start, end) =
+            (offset(place.line, place.column), offset(place.end_line, place.end_column));
+        Span { file: FileId(file as u32), start, end }
+    }
+
+    /// How long the trace is, if there is one, and which variant it is of.
+    fn circumstances(&self, explained: &Explained) -> String {
+        let steps =
+            explained.story.steps.map(|steps| format!(" in {}", counted(steps as u64, "step")));
+        let variant = self.report.header.variant.as_ref().map(|variant| format!(" ({variant})"));
+        steps.unwrap_or_default() + &variant.unwrap_or_default()
+    }
+
+    fn lens(&self, property: &PropertyReport) -> String {
+        let verdict = match property.verdict {
+            Verdict::Holds if property.explained.story.steps.is_some() => "✓ reached".to_owned(),
+            Verdict::Holds => "✓ holds".to_owned(),
+            Verdict::Broken => "✗ broken".to_owned(),
+            Verdict::Untested => "? untested".to_owned(),
+            Verdict::Incomplete => {
+                format!("~ incomplete after {}", counted(self.report.states, "world"))
+            }
+        };
+        let inside = if self.report.bounded && property.verdict == Verdict::Holds {
+            " inside the bound"
+        } else {
+            ""
+        };
+        format!("{verdict}{inside}{}", self.circumstances(&property.explained))
+    }
+
+    fn finding(&self, at: Span, what: &str, explained: &Explained) -> Diagnostic {
+        let reason: Vec<_> = explained.reason.iter().map(|note| &*note.text).collect();
+        let mut finding = Diagnostic::error(format!("{what}{}", self.circumstances(explained)))
+            .label(at, reason.join("\n"));
+        let story = &explained.story;
+        for step in story.all_steps().take(STEP_LIMIT) {
+            let changes = step.effects.changes.iter().map(|change| change.text(Some(&step.actor)));
+            let sends = step
+                .effects
+                .sends
+                .iter()
+                .map(|message| format!("→ {} to {}", message.text, message.to));
+            let effects = changes.chain(sends).collect::<Vec<_>>().join(", ");
+            let effects = if effects.is_empty() { effects } else { format!(": {effects}") };
+            let looping = if step.number > story.trace.len() { " (in the loop)" } else { "" };
+            let text = format!("{}. {} · {}{effects}{looping}", step.number, step.actor, step.text);
+            finding = finding.label(step.place.as_ref().map_or(at, |place| self.span(place)), text);
+        }
+        finding
+    }
+}
