@@ -126,6 +126,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status, Refusal> {
 
 /// The design, how to search it, and the run that `--from` starts after.
 fn prepare(arguments: &Arguments) -> Result<(Design, Options, Option<Trace>), Refusal> {
+    let resources = arguments.resources.options();
     let design = arguments.spec.load()?;
     if let Some(path) = &arguments.forms.mermaid {
         files::spare_specs(path)?;
@@ -145,7 +146,7 @@ fn prepare(arguments: &Arguments) -> Result<(Design, Options, Option<Trace>), Re
         fewest_faults: arguments.fewest_faults,
         from: prelude.as_ref().map(|trace| trace.end().clone()),
         stats: arguments.forms.stats,
-        ..arguments.resources.options()
+        ..resources
     };
     Ok((design, options, prelude))
 }

@@ -178,7 +178,7 @@ impl Effects {
             .chain(self.starts.iter().map(|timer| format!("starts {timer}")))
             .chain(self.cancels.iter().map(|timer| format!("cancels {timer}")))
             .chain(self.drops.iter().map(|lost| format!("drops {} from {}", lost.text, lost.from)))
-            .chain(self.spends.iter().map(|budget| format!("spends 1 of {budget}")))
+            .chain(self.spends.iter().map(|budget| format!("spends {budget}")))
             .collect()
     }
 

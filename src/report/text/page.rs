@@ -139,10 +139,41 @@ pub(super) fn columns(text: &str) -> usize {
 
 /// The lines of a text within `room` columns, all but the first indented by `hang`.
 pub(super) fn wrapped(text: &str, room: usize, hang: usize) -> Vec<String> {
-    let text = text.lines().map(printable).collect::<Vec<_>>().join("\n");
-    let hang = " ".repeat(hang);
-    let options = textwrap::Options::new(room.max(LEAST_ROOM))
+    let room = room.max(LEAST_ROOM);
+    if !text.contains('\n') && columns(text) <= room {
+        return vec![printable(text)];
+    }
+    let lines = text.lines().map(|line| glued(&printable(line), (room - hang) * 3 / 4));
+    let (text, hang) = (lines.collect::<Vec<_>>().join("\n"), " ".repeat(hang));
+    let options = textwrap::Options::new(room)
         .subsequent_indent(&hang)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::wrap(&text, options).into_iter().map(String::from).collect()
+    textwrap::wrap(&text, options).iter().map(|line| line.replace(GLUE, " ")).collect()
+}
+
+/// A space that a line does not break at.
+const GLUE: char = '\u{a0}';
+
+/// Holds together each value in brackets and each piece of code that is at most `most` long.
+fn glued(text: &str, most: usize) -> String {
+    let mut characters: Vec<char> = text.chars().collect();
+    let (mut brackets, mut code) = (Vec::new(), None);
+    for at in 0..characters.len() {
+        let start = match characters[at] {
+            '`' if code.is_none() => code.replace(at),
+            '`' => code.take(),
+            '(' | '[' | '{' => {
+                brackets.push(at);
+                None
+            }
+            ')' | ']' | '}' => brackets.pop(),
+            // A field's name stays with its value.
+            _ if !brackets.is_empty() && characters[..at].ends_with(&[':', ' ']) => Some(at - 1),
+            _ => None,
+        };
+        if let Some(start) = start.filter(|start| at - start < most) {
+            characters[start..at].iter_mut().filter(|c| **c == ' ').for_each(|space| *space = GLUE);
+        }
+    }
+    characters.into_iter().collect()
 }

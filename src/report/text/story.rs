@@ -14,8 +14,9 @@ const FAULT: Style = AnsiColor::Red.on_default();
 
 const GUTTER: usize = 2;
 /// With less room than this, what comes of a step goes under what it does.
-const LEAST_EFFECTS: usize = 26;
+const LEAST_EFFECTS: usize = 28;
 const LEAST_WHAT: usize = 18;
+const MOST_WHAT: usize = 56;
 /// Of each kind, for one step.
 const MAX_EFFECTS: usize = 24;
 
@@ -38,7 +39,8 @@ impl Columns {
         let what = who + names.max(start).min(width / 4) + GUTTER;
         let room = width.saturating_sub(what + GUTTER);
         let wanted = widest(&|step| columns(&doing(step)));
-        let given = wanted.min(room / 2);
+        let given = if wanted + LEAST_EFFECTS <= room { wanted } else { room / 2 };
+        let given = given.min(wanted).min(MOST_WHAT);
         let beside = room - given >= LEAST_EFFECTS && given >= wanted.min(LEAST_WHAT) && wanted > 0;
         Columns { digits, who, what, effects: if beside { what + given + GUTTER } else { what } }
     }
