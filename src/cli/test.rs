@@ -91,7 +91,9 @@ impl Tester {
         }
         if !edits.is_empty() {
             let old = &checked.sources.file(FileId::default()).text;
-            files::rewrite(path, old, &edited(old, &edits))?;
+            // The page tells of updates that have then not been made.
+            files::rewrite(path, old, &edited(old, &edits))
+                .inspect_err(|_| *page = Page::new(page.width))?;
             self.updated += edits.len() as u64;
         }
         if self.passed - earlier == checked.spec.expectations.len() as u64 {

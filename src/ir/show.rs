@@ -18,7 +18,7 @@ impl Spec {
             .finish(value)
     }
 
-    /// For a report: cut short after about `room` bytes, and naming the fields of what has several.
+    /// For a report: cut short after about `room` bytes, and with the names of fields.
     pub fn show_briefly(
         &self,
         value: &Value,
@@ -56,11 +56,12 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn finish(mut self, value: &Value) -> String {
-        self.value(value);
+        self.value(value, self.room.is_some());
         self.text
     }
 
-    fn value(&mut self, value: &Value) {
+    /// With `naming`, the outermost records that have several fields show their names.
+    fn value(&mut self, value: &Value, naming: bool) {
         let (open, close) = match value {
             Value::None => ("none", ""),
             Value::Bool(true) => ("true", ""),
@@ -80,6 +81,12 @@ impl Printer<'_> {
             Value::Map(items) if items.is_empty() => ("{:", "}"),
             Value::Set(_) | Value::Bag(_) | Value::Map(_) => ("{", "}"),
         };
+        let fields = match value {
+            Value::Case(case, fields) if naming && fields.len() > 1 => {
+                &self.spec.cases[*case].fields[..]
+            }
+            _ => &[],
+        };
         self.text.push_str(open);
         for (position, item) in value.items().iter().enumerate() {
             self.text.push_str(match value {
@@ -92,10 +99,10 @@ impl Printer<'_> {
                 self.text.push_str(&format!("… {} more", (value.items().len() - position) / width));
                 break;
             }
-            if let (Value::Case(case, _), [_, _, ..], Some(_)) = (value, value.items(), self.room) {
-                self.text.extend([&self.spec.cases[*case].fields[position].name, ": "]);
+            if let Some(field) = fields.get(position) {
+                self.text.extend([&field.name, ": "]);
             }
-            self.value(item);
+            self.value(item, naming && fields.is_empty());
         }
         self.text.push_str(close);
     }

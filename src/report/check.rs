@@ -10,7 +10,7 @@ use super::{
 use crate::diagnostic::Diagnostic;
 use crate::ir::{PropertyKind, Spec};
 use crate::model::Trace;
-use crate::search::{self, Doubt, Findings, Judgement, Options, Unused};
+use crate::search::{self, Doubt, ErrorPlace, Findings, Judgement, Options, Unused};
 
 /// A trace that a search found, and what it shows.
 #[derive(Clone, Debug)]
@@ -75,7 +75,8 @@ impl Report {
         let spec = narrator.spec();
         let reasoner = &mut Reasoner::new(narrator);
         let properties = findings.properties.iter();
-        let never_ran = findings.never_ran.iter().filter(|_| findings.stop.is_none());
+        let never_ran =
+            findings.never_ran.iter().filter(|_| findings.stop.is_none() && findings.states > 0);
         let never_ran = never_ran.map(|(actor, step)| {
             let (actor, step) = (&spec.actors[*actor], &spec.actors[*actor].steps[*step]);
             let place = narrator.place(step.span);
@@ -160,16 +161,20 @@ fn without_trace(
     findings: &Findings,
 ) -> Option<String> {
     let property = &narrator.spec().properties[judgement.property];
-    let so_far =
-        if property.kind == PropertyKind::Reachable { "Not reached" } else { "Not broken" };
+    let sought = property.kind == PropertyKind::Reachable;
+    let so_far = if sought { "Not reached" } else { "Not broken" };
     Some(match (judgement.verdict, property.premise) {
         (search::Verdict::Holds, _) => return None,
         (search::Verdict::Broken, _) => {
             let values = equations(&narrator.bindings(&property.bindings, &judgement.binding));
-            let values = values.iter().map(|value| format!("for {value}, ")).collect::<String>();
+            let values = if values.is_empty() {
+                String::new()
+            } else {
+                format!("for {}, ", values.join(", "))
+            };
             let inside = if findings.bounded { " inside the `bound`" } else { "" };
             capitalised(&format!(
-                "{values}no world{inside} has {}. If one should, look for a guard that is too \
+                "{values}{} is true in no world{inside}. If it should be, look for a guard that is too \
                  strict, or raise an `atMost`, a budget or a parameter.",
                 narrator.condition(property.claim)
             ))
@@ -230,6 +235,11 @@ fn notes(reasoner: &mut Reasoner, findings: &Findings) -> Vec<Note> {
     let mut notes = Vec::new();
     if findings.bounded {
         let text = "A `bound` kept some worlds out. The verdicts speak only of those inside it.";
+        notes.push(Note::new(0, text));
+    }
+    if findings.error.as_ref().is_some_and(|error| error.place == ErrorPlace::Step) {
+        let text =
+            "No run goes on past an error, so the verdicts say nothing of what would follow.";
         notes.push(Note::new(0, text));
     }
     if let Some(world) = findings.masked.as_ref().filter(|_| findings.stuck.is_none()) {

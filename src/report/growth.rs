@@ -21,7 +21,7 @@ pub(super) fn stopped(stop: Stop) -> Stopped {
         ),
         Stop::Depth(most) => (
             Limit::Depth,
-            format!("the search reached its limit of {}", counted(most, "step")),
+            format!("the search reached its depth limit of {most}"),
             "Raise `--depth`, or make the design smaller.",
         ),
         Stop::Time => (
@@ -52,7 +52,11 @@ pub(super) fn stats(narrator: &Narrator, census: &Census, findings: &Findings) -
         distinct: tally.distinct,
         at_least: tally.at_least,
         growing: tally.growing,
-        newest: tally.newest.as_ref().map(|value| narrator.value(value)),
+        newest: tally
+            .newest
+            .as_ref()
+            .filter(|_| !matches!(tally.subject, Subject::Mailbox(_)))
+            .map(|value| narrator.value(value)),
     };
     let growing = tallies.iter().filter(|tally| tally.growing).take(MAX_GROWING_HINTS);
     let mut hints: Vec<_> = growing.map(|tally| growing_hint(narrator, tally.subject)).collect();
@@ -149,7 +153,7 @@ fn symmetry_hints(narrator: &Narrator, findings: &Findings) -> Vec<Note> {
     let rows = findings.symmetry.iter().filter(|row| several(row.actor));
     let hints = rows.filter_map(|row| {
         let actor = &narrator.spec().actors[row.actor].name;
-        let opening = format!("The search cannot treat the instances of `{actor}` as one another");
+        let opening = format!("The search cannot use symmetry for `{actor}`");
         match (&row.refuted, row.unused) {
             (Some((span, why)), _) => Some(narrator.quote(0, *span, format!("{opening}, as this {why}"))),
             (_, Some(Unused::Liveness)) => Some(Note::new(0, format!(
@@ -167,7 +171,7 @@ fn symmetry_hints(narrator: &Narrator, findings: &Findings) -> Vec<Note> {
 fn smaller_settings(narrator: &Narrator) -> Option<Note> {
     let params = narrator.header().params;
     let (name, value) = (params.iter())
-        .filter_map(|(name, value)| Some((name, value.as_i64().filter(|value| *value > 1)?)))
+        .filter_map(|(name, value)| Some((name, value.as_i64().filter(|value| *value > 2)?)))
         .min_by_key(|(_, value)| std::cmp::Reverse(*value))?;
     let text = format!("Most bugs show in a small design: try `--set {name}={}`.", value - 1);
     Some(Note::new(0, text))

@@ -9,7 +9,7 @@ use feynman::play::{Monitor, Snag, play};
 use feynman::report::{Finding, as_scenarios, itf, traces};
 use feynman::search::{self, AfterFinding};
 use feynman::{Checked, Design, Options, Settings};
-use itf::de::{As, Integer};
+use itf::de::As;
 use serde::Deserialize;
 
 use crate::command::{Folder, feynman, project_file};
@@ -96,7 +96,8 @@ fn every_finding_replays_as_a_scenario_and_reads_as_itf() {
                     compile(&path, format!("{text}\n{scenarios}")).design(&settings).unwrap();
                 for (at, finding) in traces.iter().enumerate() {
                     assert_replays(&pasted, finding, design.scenarios().len() + at, &context);
-                    let read = itf::trace_from_str::<itf::Value>(&itf(&narrator, finding));
+                    let read =
+                        serde_json::from_str::<itf::Trace<itf::Value>>(&itf(&narrator, finding));
                     assert_eq!(read.expect(&context).loop_index.is_some(), finding.endless);
                     replayed += 1;
                 }
@@ -130,7 +131,7 @@ fn itf_decodes_into_typed_states() {
     }
     #[derive(Clone, Debug, PartialEq, Deserialize)]
     struct Boxed {
-        #[serde(with = "As::<itf::de::Option<Integer>>")]
+        #[serde(with = "As::<itf::de::Option<_>>")]
         inner: Option<i64>,
     }
     #[derive(Clone, Debug, PartialEq, Deserialize)]

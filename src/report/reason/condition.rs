@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::probe::{Probe, Scene, Scope};
 use crate::ir::{
-    BinaryOp, Block, Builtin, Call, Condition, Expr, ExprKind, LocalId, Pattern, StmtKind,
+    BinaryOp, Block, Builtin, Call, Condition, Expr, ExprKind, LocalId, Pattern, StmtKind, Type,
 };
 use crate::report::words::listed;
 use crate::report::{Narrator, Note};
@@ -93,7 +93,10 @@ impl<'a, 'e> Explainer<'a, 'e> {
         match &expr.kind {
             ExprKind::Not(inner) => self.explain(inner, scope, depth),
             ExprKind::Binary(BinaryOp::Implies, left, right) if !truth => {
-                self.say(left.span, depth, format!("{} is true,", self.narrator.code(left.span)));
+                let mut reads = Vec::new();
+                gather_reads(left, &mut reads);
+                let given = self.facts(reads.into_iter().take(MAX_ELEMENTS), scope);
+                self.state(left, true, depth, &(because(&given) + ","));
                 self.lead = "but ".into();
                 self.explain(right, scope, depth);
             }
@@ -139,9 +142,8 @@ impl<'a, 'e> Explainer<'a, 'e> {
             ExprKind::Call(call) => {
                 let inner = self.enter(call, scope)?;
                 let first = self.notes.len();
-                let arguments = call.arguments.iter().map(|(_, argument)| argument);
-                let given = self.facts(arguments, scope);
-                self.state(expr, truth, depth, &because(&given));
+                let given = self.arguments(call, &inner);
+                self.state(expr, truth, depth, &given);
                 self.body(inner, depth + 1);
                 if self.notes.len() > first + 1 {
                     self.notes[first].text.push(':');
@@ -343,6 +345,20 @@ impl<'a, 'e> Explainer<'a, 'e> {
         Some(None)
     }
 
+    /// The values of a call's parameters, less those that the reader has just been told.
+    fn arguments(&mut self, call: &Call, inner: &Scope) -> String {
+        let mut given = Vec::new();
+        for parameter in call.arguments.iter().map(|(position, _)| LocalId(*position)) {
+            let Some(value) = inner.locals.get(&parameter) else { continue };
+            let (name, value) =
+                (&inner.function.locals[parameter].name, self.narrator.value(value));
+            if self.told.insert(format!("`{name}` is {value}")) {
+                given.push(format!("{name} = {value}"));
+            }
+        }
+        if given.is_empty() { String::new() } else { format!(", with {}", listed(&given, "and")) }
+    }
+
     /// Has the next note open with the values of these locals.
     fn introduce(&mut self, locals: impl IntoIterator<Item = LocalId>, scope: &Scope) {
         for local in locals {
@@ -440,6 +456,15 @@ fn bound_by(pattern: &Pattern) -> Vec<LocalId> {
     let mut locals = Vec::new();
     pattern.for_each_local(&mut |local| locals.push(*local));
     locals
+}
+
+/// The values that a condition compares, as far as it names them itself.
+fn gather_reads<'a>(expr: &'a Expr, reads: &mut Vec<&'a Expr>) {
+    match &expr.kind {
+        ExprKind::Lambda(..) | ExprKind::Old(_) if !is_read(expr) => {}
+        _ if is_read(expr) => reads.extend((expr.ty != Type::Bool).then_some(expr)),
+        _ => expr.for_each_child(|child| gather_reads(child, reads)),
+    }
 }
 
 /// Whether it just names a value.

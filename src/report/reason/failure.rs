@@ -1,17 +1,17 @@
 //! Where code failed, and the values that it had there.
 
-use super::Reasoner;
 use super::condition::Explainer;
 use super::probe::{Scene, Scope};
-use crate::ir::{Expr, ExprKind, Function, LocalId, Stmt, StmtKind};
+use super::{Reasoner, abridged};
+use crate::ir::{Expr, ExprKind, Function, LocalId, Root, Stmt, StmtKind};
 use crate::model::{Stepper, World};
+use crate::report::Note;
 use crate::report::narrator::equations;
 use crate::report::words::{capitalised, moment};
-use crate::report::{Note, reason::abridged};
 use crate::search::{ErrorFinding, ErrorPlace};
 use crate::source::Span;
 use crate::value::Instance;
-use crate::vm::{Failure, FailureKind};
+use crate::vm::{Failure, FailureKind, State};
 
 const MAX_CALLS: usize = 5;
 const MAX_LOCALS: usize = 10;
@@ -53,7 +53,10 @@ impl<'a> Reasoner<'a> {
         let context = failure.context.as_deref().cloned().unwrap_or_default();
 
         if let Some((function, stmt)) = self.statement_at(failure.span) {
+            let program = &narrator.model.program;
+            let alone = function.actor.filter(|actor| program.counts[actor.index()] == 1);
             let this = this.filter(|this| function.actor == Some(this.actor));
+            let this = this.or(alone.map(|actor| Instance { actor, index: 0 }));
             let mut scope = Scope::new(function, this, &[]);
             for (id, local) in (0..).map(LocalId).zip(&function.locals) {
                 let latest = context.locals.iter().rfind(|(name, _)| *name == local.name);
@@ -96,7 +99,6 @@ impl<'a> Reasoner<'a> {
 
     /// The value of the variable that a statement was about to change.
     fn changed_variable(&self, stmt: &Stmt, scope: &Scope, world: &World) -> Option<Note> {
-        use crate::{ir::Root, vm::State};
         let StmtKind::Change(place, _) = &stmt.kind else { return None };
         let spec = self.narrator.spec();
         let (variable, state) = match place.root {

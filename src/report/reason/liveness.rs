@@ -42,14 +42,15 @@ impl Reasoner<'_> {
         let (end, last) = (trace.steps.len(), trace.steps.len() + trace.cycle.len());
         let mut holds = |function, at| self.holds(function, binding, trace.world(at));
         let owed_from = (0..=last).rfind(|at| holds(property.claim, *at)).map_or(0, |at| at + 1);
-        let lapse = (end..=last).find(|at| !holds(property.claim, *at)).unwrap_or(end);
+        let lapse =
+            (last.min(end + 1)..=last).find(|at| !holds(property.claim, *at)).unwrap_or(end);
 
         let opening = match (property.kind, property.premise) {
             (PropertyKind::LeadsTo, Some(premise)) => {
                 let made = (owed_from..=last).find(|at| holds(premise, *at)).unwrap_or(end);
                 let (when, premise) =
                     (capitalised(&moment(made)), self.narrator.condition(premise));
-                format!("{when}, {premise} is true, so {goal} has to follow. It never does.")
+                format!("{when}, {premise} is true and {goal} is still to come. It never does.")
             }
             (PropertyKind::Eventually, _) => format!("{goal} has to become true. It never does."),
             (PropertyKind::InfinitelyOften, _) if owed_from == 0 => {
@@ -60,12 +61,12 @@ impl Reasoner<'_> {
             ),
             _ => format!("{goal} has to become true and stay true. It does not."),
         };
+        let there = capitalised(&moment(lapse));
         let course = match trace.cycle.len() {
-            0 => format!("{} nothing more has to happen, and:", capitalised(&moment(end))),
-            1 => format!("Step {last} can repeat for ever, and {}:", moment(lapse)),
-            _ => {
-                format!("Steps {} to {last} can repeat for ever, and {}:", end + 1, moment(lapse))
-            }
+            0 => format!("{there} the run can end, as nothing more has to happen, and yet:"),
+            1 => format!("Step {last} can repeat for ever. {there}:"),
+            2 => format!("Steps {} and {last} can repeat for ever. {there}:", end + 1),
+            _ => format!("Steps {} to {last} can repeat for ever. {there}:", end + 1),
         };
         let mut notes = vec![Note::new(0, opening), Note::new(0, course)];
         let world = trace.world(lapse);
@@ -94,12 +95,7 @@ impl Reasoner<'_> {
         let mut allowance = LOOK_AHEAD_IN_ALL;
         let (mut sure, mut unsure) = (Vec::new(), Vec::new());
         for (taken, chance) in chances {
-            let helps = if taken.is_fault(spec) {
-                Some(chance.exits.iter().any(|exit| self.holds(goal, binding, exit)))
-            } else {
-                self.leads_to(goal, binding, &chance.exits, &on_loop, &mut allowance)
-            };
-            match helps {
+            match self.leads_to(goal, binding, &chance.exits, &on_loop, &mut allowance) {
                 Some(true) => sure.push((taken, chance)),
                 None => unsure.push((taken, chance)),
                 Some(false) => {}
@@ -136,7 +132,8 @@ impl Reasoner<'_> {
         let mut chances: BTreeMap<Move, Chance> = BTreeMap::new();
         for at in moments {
             let world = trace.world(at);
-            let possible = self.stepper.transitions(world).into_iter().map(|step| (step, true));
+            let possible =
+                self.stepper.progress(world, Limits::Apply).into_iter().map(|step| (step, true));
             let lifted = self.stepper.progress(world, Limits::Lifted);
             for (step, as_it_is) in possible.chain(lifted.into_iter().map(|step| (step, false))) {
                 let chance =
@@ -170,7 +167,9 @@ impl Reasoner<'_> {
         let mut seen: HashSet<World> = from.iter().cloned().collect();
         let mut queue: VecDeque<World> = from.iter().cloned().collect();
         for _ in 0..LOOK_AHEAD {
-            let Some(world) = queue.pop_front() else { return Some(false) };
+            let Some(world) = queue.pop_front() else {
+                return (from.len() < MAX_EXITS).then_some(false);
+            };
             if self.holds(goal, binding, &world) {
                 return Some(true);
             }
@@ -205,13 +204,12 @@ impl Reasoner<'_> {
         }
         if in_loop {
             return "is taken, but can go the same way each time: fairness does not reach into a \
-                    `choose` or an `either`, or pick the moment"
+                    `choose` or an `either`"
                 .into();
         }
         match taken.fairness(spec) {
-            _ if taken.is_fault(spec) => "is a fault, which never has to happen".into(),
             Fairness::Unfair if is_action => {
-                "is an action, which nobody has to take; write `fair action` if somebody will"
+                "is optional: nobody has to take an action. Write `fair action` if somebody will"
                     .into()
             }
             Fairness::Unfair => "is `unfair`, so it never has to happen".into(),

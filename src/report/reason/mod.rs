@@ -66,7 +66,9 @@ impl<'a> Reasoner<'a> {
         let when = capitalised(&moment(steps));
         let opening = match property.kind {
             PropertyKind::EveryStep => format!("In step {steps}:"),
-            PropertyKind::AtRest => format!("{when} nothing more has to happen, and yet:"),
+            PropertyKind::AtRest => {
+                format!("{when} the design is at rest, as nothing more has to happen, and yet:")
+            }
             _ => format!("{when}:"),
         };
         let mut notes = vec![Note::new(0, opening)];

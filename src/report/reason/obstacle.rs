@@ -6,8 +6,10 @@ use super::{Reasoner, abridged};
 use crate::ir::{FunctionId, StepKind};
 use crate::model::{Attempt, Letter, Limits, Move, Obstacle, Trace, World};
 use crate::report::Note;
+use crate::report::narrator::equations;
 use crate::report::words::{capitalised, counted, listed, moment};
 use crate::value::{Instance, Value};
+use crate::vm::State;
 
 /// How many lines of each kind are given.
 const MAX_LINES: usize = 8;
@@ -121,12 +123,9 @@ impl Reasoner<'_> {
                 lines.push(Note::new(1, format!("{subject} could go on, but {why}")));
             }
         }
-        let opening = "A fault can bring the design to a halt. That is not counted as stuck, only \
-                       because a limit is what stops it:";
-        let advice = "If the real system cannot count on that step, raise the limit or add an \
-                      `atRest` property, to see whether it recovers.";
-        [vec![Note::new(0, opening)], abridged(lines, MAX_LINES), vec![Note::new(1, advice)]]
-            .concat()
+        let opening = "After a fault, the design can come to a halt. It is not counted as stuck, \
+                       but only because of a limit:";
+        [vec![Note::new(0, opening)], abridged(lines, MAX_LINES)].concat()
     }
 
     /// Which `atMost` or `spend` blocks a move that is otherwise possible.
@@ -146,7 +145,7 @@ impl Reasoner<'_> {
     fn waiting(&mut self, world: &World, instance: Instance, attempts: &[Attempt]) -> Vec<Note> {
         let (narrator, spec) = (self.narrator, self.narrator.spec());
         let who = narrator.name(instance);
-        if !world.get(narrator.model, crate::vm::State::Up(instance)).is_true() {
+        if !world.get(narrator.model, State::Up(instance)).is_true() {
             let restarts = |attempt: &&Attempt| {
                 let step = attempt.taken.declared(spec);
                 attempt.taken.instance == instance
@@ -175,9 +174,7 @@ impl Reasoner<'_> {
             else {
                 continue;
             };
-            let inputs = crate::report::narrator::equations(
-                &narrator.bindings(&step.inputs, attempt.taken.inputs(spec)),
-            );
+            let inputs = equations(&narrator.bindings(&step.inputs, attempt.taken.inputs(spec)));
             let example = if inputs.is_empty() {
                 String::new()
             } else {

@@ -56,7 +56,10 @@ pub fn check(report: &Report, look: &Look) -> String {
     if let Some(stats) = report.stats.as_ref().filter(|_| !look.brief || report.complete) {
         page.stats(stats);
     }
-    if let Some(command) = look.explore.as_ref().filter(|_| traced) {
+    if let Some(command) = look.explore.as_ref().filter(|_| traced && report.states > 0) {
+        if report.stats.is_some() {
+            page.gap();
+        }
         page.row(&[(0, FAINT, "Step through it: "), (0, PLAIN, command)]);
     }
     page.finish()

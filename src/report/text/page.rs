@@ -4,6 +4,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use crate::diagnostic::harmless;
+use crate::report::words::shortened;
 use crate::report::{Header, Note};
 
 /// Where there is no terminal to ask.
@@ -60,7 +61,7 @@ impl Page {
         for (column, style, text) in cells.iter().filter(|cell| !cell.2.is_empty()) {
             let (text, padding) = (printable(text), column.saturating_sub(at));
             at += padding + text.width();
-            self.text.push_str(&format!("{:padding$}{style}{text}{style:#}", ""));
+            self.text.extend([" ".repeat(padding), format!("{style}{text}{style:#}")]);
         }
         self.text.push('\n');
     }
@@ -118,7 +119,7 @@ impl Page {
 fn fitted(before: String, at: String, after: String, room: usize) -> (String, String, String) {
     let cut = |text: String, room: usize| match text.width() <= room {
         true => text,
-        false => crate::report::words::shortened(&text, room.saturating_sub(1)),
+        false => shortened(&text, room.saturating_sub(1)),
     };
     let reversed = |text: String| text.chars().rev().collect::<String>();
     let room = room.max(LEAST_ROOM);

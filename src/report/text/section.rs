@@ -122,6 +122,27 @@ pub fn sections(report: &Report) -> Vec<Vec<Section<'_>>> {
     groups
 }
 
+/// A reason, less the details that an earlier one has just given.
+fn unrepeated(mut reason: &[Note], earlier: &[Section]) -> Vec<Note> {
+    let mut kept = Vec::new();
+    while let [note, rest @ ..] = reason {
+        let details = &rest[..rest.iter().take_while(|next| next.depth > note.depth).count()];
+        let given =
+            |section: &Section| section.reason.windows(details.len()).any(|run| run == details);
+        match note.text.strip_suffix(':') {
+            Some(text) if note.depth > 0 && details.len() > 1 && earlier.iter().any(given) => {
+                kept.push(Note { text: format!("{text}, as above"), ..note.clone() });
+                reason = &rest[details.len()..];
+            }
+            _ => {
+                kept.push(note.clone());
+                reason = rest;
+            }
+        }
+    }
+    kept
+}
+
 impl Page {
     pub fn heading(&mut self, mark: Mark, text: &str) {
         let (sign, style) = mark.look();
@@ -144,11 +165,14 @@ impl Page {
             self.story(story, &Default::default());
             self.gap();
         }
-        for section in group {
+        for (at, section) in group.iter().enumerate() {
             if group.len() > 1 {
                 self.say(2, STRONG, &format!("{}:", section.name));
             }
-            self.notes(if group.len() > 1 { 4 } else { 2 }, section.reason);
+            self.notes(
+                if group.len() > 1 { 4 } else { 2 },
+                &unrepeated(section.reason, &group[..at]),
+            );
             self.gap();
         }
     }

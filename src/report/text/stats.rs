@@ -1,8 +1,8 @@
 //! Why a search is large: worlds by depth, values by variable, and hints.
 
 use super::page::{DOUBTFUL, FAINT, PLAIN, Page, STRONG, columns};
-use crate::report::Stats;
 use crate::report::words::{grouped, shortened};
+use crate::report::{Note, Stats, ValueCount};
 
 /// More depths than this share rows.
 const MAX_BARS: usize = 16;
@@ -16,11 +16,10 @@ impl Page {
         if !stats.hints.is_empty() {
             self.gap();
             self.say(0, STRONG, "To make it smaller");
-            let hints =
-                stats.hints.iter().map(|hint| crate::report::Note { depth: 1, ..hint.clone() });
-            self.notes(0, &hints.collect::<Vec<_>>());
+            let item =
+                |hint: &Note| Note { text: format!("- {}", hint.text), depth: 1, ..hint.clone() };
+            self.notes(0, &stats.hints.iter().map(item).collect::<Vec<_>>());
         }
-        self.gap();
     }
 
     fn levels(&mut self, levels: &[u32]) {
@@ -47,9 +46,8 @@ impl Page {
     fn values(&mut self, stats: &Stats) {
         let shown = stats.values.iter().enumerate();
         let shown: Vec<_> = shown.filter(|(at, row)| *at < MAX_VALUES || row.growing).collect();
-        let count = |row: &crate::report::ValueCount| {
-            grouped(row.distinct as usize) + if row.at_least { "+" } else { "" }
-        };
+        let count =
+            |row: &ValueCount| grouped(row.distinct as usize) + if row.at_least { "+" } else { "" };
         let Some(digits) = shown.iter().map(|(_, row)| count(row).len()).max() else { return };
         let names = shown.iter().map(|(_, row)| columns(&row.name)).max().unwrap_or(0);
         let remark = digits + names + 6;
@@ -59,7 +57,7 @@ impl Page {
             let growing = match (&row.newest, row.growing) {
                 (_, false) => String::new(),
                 (None, true) => "still growing".into(),
-                (Some(newest), true) => format!("still growing, last to {newest}"),
+                (Some(newest), true) => format!("still growing; the latest is {newest}"),
             };
             let growing = shortened(&growing, self.width.saturating_sub(remark + 1).max(13));
             let text = format!("{:>digits$}  {}", count(row), row.name);

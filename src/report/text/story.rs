@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use anstyle::{AnsiColor, Style};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::page::{BAD, DOUBTFUL, FAINT, PLAIN, Page, STRONG, columns, wrapped};
-use crate::report::{Effects, Step, Story};
+use crate::report::{Effects, Step, StepKind, Story};
 
 const SENT: Style = AnsiColor::Cyan.on_default();
 const SAID: Style = Style::new().italic();
@@ -67,11 +67,23 @@ impl Page {
         }
         remark(self, 0);
         let mut documented = HashSet::default();
+        // By instance, the step that sent the newest message that it has got.
+        let mut newest: HashMap<&str, usize> = HashMap::default();
         for step in story.all_steps() {
             if step.number == story.trace.len() + 1 {
                 self.say(2, DOUBTFUL, "↻ and then, again and again:");
             }
             self.step(step, &at);
+            let got = step.message.as_ref().filter(|_| step.kind == StepKind::On);
+            if let Some(sent) = got.and_then(|message| message.sent_at) {
+                let newest = newest.entry(&step.instance).or_default();
+                if sent < *newest {
+                    let text =
+                        format!("(Sent {}, and overtaken by a later message.)", during(sent));
+                    self.hanging(at.what, 1, FAINT, &text);
+                }
+                *newest = sent.max(*newest);
+            }
             // A step that says nothing is introduced by its doc comment, once.
             let doc = step.doc.as_deref().filter(|_| step.effects.says.is_empty());
             if let Some(doc) = doc.filter(|doc| documented.insert(*doc)) {
@@ -116,6 +128,10 @@ impl Page {
             self.hanging(column, 1, SAID, &text);
         }
     }
+}
+
+fn during(step: usize) -> String {
+    if step == 0 { "at the start".into() } else { format!("in step {step}") }
 }
 
 fn doing(step: &Step) -> String {
