@@ -41,13 +41,10 @@ impl Expr {
         match &self.kind {
             ExprKind::Value(Value::Bool(truth)) => Some(*truth),
             ExprKind::Not(inner) => inner.truth().map(|truth| !truth),
-            ExprKind::Binary(op, left, right) => {
-                let (decider, decided) = op.short_circuit()?;
-                match (left.truth(), right.truth()) {
-                    (Some(left), _) if left == decider => Some(decided),
-                    (Some(_), right) => right,
-                    (None, right) => right.filter(|right| *right == decided),
-                }
+            ExprKind::Binary(op, _, right) => {
+                // Where the left side decides, folding has put the result on the right.
+                let (_, decided) = op.short_circuit()?;
+                right.truth().filter(|right| *right == decided)
             }
             _ => None,
         }

@@ -86,7 +86,7 @@ fn copied<'a>(
     mut items: impl ExactSizeIterator<Item = &'a Value>,
     meter: &mut Meter,
 ) -> Fallible<Items> {
-    meter.make(items.len())?;
+    meter.allocate(items.len())?;
     Ok(Items::filled(items.len(), |_, item| copy!(item, items.next().unwrap_or(&Value::None))))
 }
 

@@ -146,7 +146,7 @@ fn edit_items(
 ) -> Fallible {
     let Some(items) = target.sequence_mut() else { return Ok(()) };
     if items.is_shared() {
-        meter.make(items.len())?;
+        meter.allocate(items.len())?;
     }
     items.edit(|buffer| edit(buffer, meter))?;
     meter.admit(target)

@@ -60,10 +60,16 @@ impl Meter {
         self.work(2 * values)
     }
 
+    /// Counts a new record or collection of so many items, and the memory that it takes itself.
+    #[inline]
+    pub fn allocate(&mut self, items: usize) -> Fallible {
+        self.make(items + 3)
+    }
+
     /// To be asked before allocating a collection.
     pub fn collection(&mut self, elements: usize) -> Fallible {
         ensure(elements <= MAX_ELEMENTS, || FailureKind::TooManyElements)?;
-        self.make(elements)
+        self.allocate(elements)
     }
 
     /// Counts a binary search for each of these parts among so many elements.

@@ -157,7 +157,7 @@ pub(super) fn binary(
         }
         (Value::Set(_), _) if op == BinaryOp::Minus => sift(left, right, false, meter)?,
         (Value::Set(first), Value::Set(second)) => {
-            meter.make(first.len() + second.len())?;
+            meter.allocate(first.len() + second.len())?;
             meter.scan(left.extent().parts + right.extent().parts)?;
             Value::Set(union(first, second)?)
         }
@@ -183,7 +183,7 @@ fn union(mut first: &[Value], mut second: &[Value]) -> Fallible<Items> {
 
 /// The elements of a set that are in `other`, or those that are not.
 pub(super) fn sift(set: &Value, other: &Value, inside: bool, meter: &mut Meter) -> Fallible<Value> {
-    meter.make(set.size())?;
+    meter.allocate(set.size())?;
     meter.search(set.extent().parts, other.size())?;
     let keep = |element: &&Value| other.items().binary_search(element).is_ok() == inside;
     Ok(Value::Set(set.items().iter().filter(keep).cloned().collect()))
@@ -198,7 +198,7 @@ pub(super) fn extend_text(text: &mut String, more: &str, meter: &mut Meter) -> F
 
 #[inline(always)]
 pub(super) fn build(shape: Shape, parts: Items, spec: &Spec, meter: &mut Meter) -> Fallible<Value> {
-    meter.make(parts.len())?;
+    meter.allocate(parts.len())?;
     let mut value = match shape {
         Shape::Case(case) => Value::Case(case, parts),
         Shape::Tuple => Value::Tuple(parts),

@@ -13,7 +13,7 @@ use super::slots::{clear, copy};
 use crate::value::{Instance, Value};
 
 /// What a send costs, in operations, besides its message: the host has to keep it.
-const SEND_WORK: usize = 16;
+const SEND_WORK: usize = 64;
 
 impl Machine {
     /// Runs until the first function returns, or gives false if the outcome is ruled out.
@@ -288,6 +288,7 @@ fn run_at_length(
             return operators::gather(&mut frame.registers[into as usize], more, flatten, meter);
         }
         Op::Arrange { to, from } => {
+            meter.allocate(0)?;
             let mut collection = frame.take(Operand::Temporary(from));
             operators::arrange(&mut collection, meter)?;
             (to, collection)

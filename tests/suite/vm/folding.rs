@@ -3,6 +3,7 @@
 use feynman::ir::{Expr, ExprKind, StmtKind};
 use feynman::value::Value;
 
+use super::generator::{Generator, Grammar};
 use super::sandbox::{Sandbox, program};
 
 /// The source of each expression that folding leaves in a function's statements.
@@ -63,67 +64,55 @@ fn a_false_guard_stays_as_a_function() {
     assert_eq!(*value, Value::Bool(false));
 }
 
-/// Random code over `k`, which is a constant in one copy and a parameter in the other, and `n`.
-struct Generator {
-    random: fastrand::Rng,
-    names: u32,
-}
-
-impl Generator {
-    /// Picks a form, and fills in `I` with an Int, `B` with a Bool and `S` with a statement.
-    fn make(&mut self, kind: char, depth: u32) -> String {
-        let (leaves, forms): (&[&str], &[&str]) = match kind {
-            'I' => (
-                &["k", "k", "n", "0", "2", "total"],
-                &[
-                    "(I + I)",
-                    "(I / I)",
-                    "[I, I][I]",
-                    "bump()",
-                    "(if B { I } else if B { I } else { I })",
-                    "([I].drop(I).first() ?? I)",
-                    "(match I { 0 => I, N => N + I })",
-                    "(if let N = {1: I}.get(I) { N } else { I })",
-                    "(0..I).sum(N => N * k)",
-                ],
-            ),
-            'B' => (
-                &["k == 1", "k == 0", "n > 0", "true", "false"],
-                &["(B and B)", "(B or B)", "(B implies B)", "(not B)", "(I < I)", "(I in [k, 2])"],
-            ),
-            _ => (
-                &["total += k", "total = total + 1", "log = log + [k]"],
-                &[
-                    "S S",
-                    "if B { S } else if B { S } else { S }",
-                    "if B { return I }",
-                    "let N = I total = total * 3 + N",
-                    "for N in 0..I { S if B { break } }",
-                    "total = total + I",
-                    "log += [I]",
-                    "assert B",
-                    "match (k, I) { (0, _) => { S } (_, N) => { total += N } }",
-                ],
-            ),
-        };
-        let form = *self.random.choice(if depth == 0 { leaves } else { forms }).unwrap();
-        self.names += 1;
-        let name = format!("v{}", self.names);
-        let part = |character| match character {
-            'I' | 'B' | 'S' => {
-                let depth = self.random.u32(0..depth);
-                self.make(character, depth)
-            }
-            'N' => name.clone(),
-            other => other.to_string(),
-        };
-        form.chars().map(part).collect()
-    }
-}
+/// Code over `k`, which is a constant in one copy and a parameter in the other, and `n`.
+const GRAMMAR: Grammar = &[
+    (
+        'I',
+        &["k", "k", "n", "0", "2", "total"],
+        &[
+            "($I + $I)",
+            "($I / $I)",
+            "[$I, $I][$I]",
+            "bump()",
+            "(if $B { $I } else if $B { $I } else { $I })",
+            "([$I].drop($I).first() ?? $I)",
+            "(match $I { 0 => $I, # => # + $I })",
+            "(if let # = {1: $I}.get($I) { # } else { $I })",
+            "(0..$I).sum(# => # * k)",
+        ],
+    ),
+    (
+        'B',
+        &["k == 1", "k == 0", "n > 0", "true", "false"],
+        &[
+            "($B and $B)",
+            "($B or $B)",
+            "($B implies $B)",
+            "(not $B)",
+            "($I < $I)",
+            "($I in [k, 2])",
+        ],
+    ),
+    (
+        'S',
+        &["total += k", "total = total + 1", "log = log + [k]"],
+        &[
+            "$S $S",
+            "if $B { $S } else if $B { $S } else { $S }",
+            "if $B { return $I }",
+            "let # = $I total = total * 3 + #",
+            "for # in 0..$I { $S if $B { break } }",
+            "total = total + $I",
+            "log += [$I]",
+            "assert $B",
+            "match (k, $I) { (0, _) => { $S } (_, #) => { total += # } }",
+        ],
+    ),
+];
 
 #[test]
 fn random_code_does_the_same_folded_and_not() {
-    let mut generator = Generator { random: fastrand::Rng::with_seed(1), names: 0 };
+    let mut generator = Generator::new(GRAMMAR);
     let bodies: Vec<String> = (0..300).map(|_| generator.make('S', 6)).collect();
     let mut source = "const k = 1 var total = 0 var log: List<Int> = []
         fn bump(): Int { total += 1 return total }\n"

@@ -3,8 +3,10 @@
 mod choices;
 mod errors;
 mod folding;
+mod generator;
 mod language;
 mod limits;
 mod proof;
+mod renaming;
 mod sandbox;
 mod settings;

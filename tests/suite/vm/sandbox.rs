@@ -33,7 +33,7 @@ pub fn describe(source: &str, diagnostic: &Diagnostic) -> String {
     diagnostic.hint.iter().fold(text, |text, hint| format!("{text} | {hint}"))
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct World {
     pub state: BTreeMap<State, Value>,
     pub sent: Vec<(Instance, Value)>,
@@ -123,7 +123,7 @@ impl Sandbox {
     }
 
     /// A function by its name, and the first instance of its actor.
-    fn find(&self, name: &str) -> (FunctionId, Option<Instance>) {
+    pub fn find(&self, name: &str) -> (FunctionId, Option<Instance>) {
         let functions = &self.program.spec.functions;
         let id = functions.iter().position(|function| function.name == name).unwrap();
         (FunctionId::new(id), functions[id].actor.map(|actor| Instance { actor, index: 0 }))
@@ -143,20 +143,29 @@ impl Sandbox {
         }
     }
 
-    /// For each outcome, the shared variables and the messages sent, or the failure.
-    pub fn outcomes(&mut self, name: &str) -> Vec<String> {
+    pub fn worlds(&mut self, name: &str) -> Vec<Result<World, Failure>> {
         let (function, this) = self.find(name);
         self.machine.refuel();
         self.machine.start(&self.program, function, this, &[]);
-        let mut outcomes = Vec::new();
+        let mut worlds = Vec::new();
         while let Some(result) = self.machine.next_outcome(&self.program, &mut self.host) {
-            outcomes.push(result.map_or_else(|failure| self.failure(&failure), |()| self.world()));
+            worlds.push(result.map(|()| self.host.now.clone()));
         }
-        outcomes
+        self.host.marks.clear();
+        worlds
     }
 
-    fn world(&self) -> String {
-        let (spec, World { state, sent, .. }) = (&self.program.spec, &self.host.now);
+    /// For each outcome, the shared variables and the messages sent, or the failure.
+    pub fn outcomes(&mut self, name: &str) -> Vec<String> {
+        let worlds = self.worlds(name);
+        worlds
+            .iter()
+            .map(|world| world.as_ref().map_or_else(|it| self.failure(it), |it| self.world(it)))
+            .collect()
+    }
+
+    fn world(&self, World { state, sent, .. }: &World) -> String {
+        let spec = &self.program.spec;
         let shared = state.iter().filter(|(state, _)| matches!(state, State::Shared(_)));
         let sent = sent.iter().map(|(to, message)| format!("{}>{}", spec.show(message), to.index));
         shared.map(|(_, value)| spec.show(value)).chain(sent).collect::<Vec<_>>().join(" ")
