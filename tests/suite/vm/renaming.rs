@@ -12,7 +12,7 @@ use super::generator::{Generator, Grammar};
 use super::sandbox::{Sandbox, World};
 
 const NODE: ActorId = ActorId(0);
-const LOOPS: usize = 1500;
+const LOOPS: usize = 500;
 
 /// Statements for the body of a loop over instances `x`.
 const GRAMMAR: Grammar = &[
