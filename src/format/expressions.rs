@@ -183,8 +183,7 @@ impl<'a, 's: 'a> Printer<'a, 's, '_> {
     fn postfix_chain(&mut self, whole: &Expr) {
         let mut links: Vec<_> = std::iter::successors(Some(whole), |link| owner(link)).collect();
         links.reverse();
-        let is_method_call = |link: &Expr| matches!(&link.kind, ExprKind::Call(callee, _) if matches!(callee.kind, ExprKind::Field(..)));
-        let has_arguments = |link: &Expr| matches!(&link.kind, ExprKind::Call(_, arguments) if !arguments.is_empty());
+
         let first_method =
             links.iter().position(|link| is_method_call(link)).map_or(links.len(), |call| call - 1);
         let is_long = links[first_method..].iter().filter(|link| has_arguments(link)).count() > 1;
@@ -268,6 +267,14 @@ fn owner(link: &Expr) -> Option<&Expr> {
     }
 }
 
+fn is_method_call(link: &Expr) -> bool {
+    matches!(&link.kind, ExprKind::Call(callee, _) if matches!(callee.kind, ExprKind::Field(..)))
+}
+
+fn has_arguments(link: &Expr) -> bool {
+    matches!(&link.kind, ExprKind::Call(_, arguments) if !arguments.is_empty())
+}
+
 fn is_number(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Negate(operand) => matches!(operand.kind, ExprKind::Int(_)),
@@ -292,7 +299,7 @@ fn is_atom(expr: &Expr) -> bool {
 /// Whether it is better broken at its own brackets than moved to a line of its own.
 fn breaks_inside(expr: &Expr) -> bool {
     match &expr.kind {
-        ExprKind::Call(_, arguments) => !arguments.is_empty(),
+        ExprKind::Call(..) => has_arguments(expr),
         ExprKind::Tuple(_)
         | ExprKind::List(_)
         | ExprKind::Set(_)

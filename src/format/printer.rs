@@ -296,7 +296,7 @@ impl<'a, 's: 'a, 'c> Printer<'a, 's, 'c> {
         }
     }
 
-    /// As `inner_comments`, before a closing bracket: those on their own lines get the list's indentation.
+    /// As `inner_comments`, before a closing bracket, and indented as the list is.
     pub fn inner_comments_below(&mut self) {
         self.cursor.met_inner_comment |= self.has_comment();
         self.trailing_comments();

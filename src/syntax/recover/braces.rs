@@ -110,7 +110,7 @@ impl<'a> Balancer<'a, '_> {
         self.out.push(last.followed_by("}"));
     }
 
-    /// Puts a `{` at the end of the line that `closer` lines up with, if that line seems to lack one.
+    /// Puts a `{` at the end of the line that `closer` lines up with, if it seems to lack one.
     fn open_for(&mut self, closer: Lexeme<'a>) -> bool {
         let span = self.errors.span(closer.range());
         let Some(at) = self.missing_opener(closer) else {

@@ -222,7 +222,8 @@ impl<'a> Recovery<'a, '_> {
             ),
             ("stop" | "lose" | "duplicate", "{") if context == Context::Members => (
                 "this fault has no body",
-                "recovery code goes in `crash { }` or `restart { }`, and `fault name on M { }` takes a message",
+                "recovery code goes in `crash { }` or `restart { }`, \
+                 and `fault name on M { }` takes a message",
             ),
             ("for", _)
                 if spelling(head + 1) == "("
@@ -318,7 +319,8 @@ impl<'a> Recovery<'a, '_> {
                 return Some((
                     0,
                     "this value is not used",
-                    "a statement assigns, calls or begins with a keyword; to give a function's result, write `return`",
+                    "a statement assigns, calls or begins with a keyword; \
+                     to give a function's result, write `return`",
                 ));
             }
             _ => return None,

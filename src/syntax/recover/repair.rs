@@ -305,7 +305,7 @@ impl<'a> Recovery<'a, '_> {
         edits
     }
 
-    /// Makes up what a half-typed unit lacks, and drops as little as it can of what follows the error.
+    /// Makes up what a half-typed unit lacks, and drops as little as it can after the error.
     fn finish(&mut self, faulty: &Faulty<'a, '_>) -> Option<Vec<Lexeme<'a>>> {
         let Faulty { lexemes, context, at } = *faulty;
         let head = layout::head(lexemes);
@@ -332,9 +332,7 @@ impl<'a> Recovery<'a, '_> {
         let next = |wanted: fn(&[Lexeme]) -> bool| {
             (at..lexemes.len()).find(|&index| wanted(&lexemes[index..]))
         };
-        let block = next(
-            |rest| matches!(rest, [open, close, ..] if (open.spelling, close.spelling) == ("{", "}")),
-        );
+        let block = next(|rest| rest.iter().take(2).map(|next| next.spelling).eq(["{", "}"]));
         let line =
             next(|rest| rest[0].begins_line).filter(|&line| block.is_none_or(|block| line < block));
         for resume in [Some(at), line, block, Some(lexemes.len())].into_iter().flatten() {
