@@ -84,6 +84,7 @@ problems! { at;
     NeedsType { name: String, value: Span, example: String } => error!(at, "`{name}` needs a type")
         .label(value, "this does not tell it")
         .hint(format!("write one, as in `{name}: {example}`")),
+    TooManyInputs { limit: usize } => error!(at, "a step or a property may range over at most {limit} collections"),
     FairFault => error!(at, "a fault has no fairness to set")
         .hint("a fault never has to happen; use an `action` or a `step` for something that must"),
     UnknownAttribute { name: String, near: Near } => suggest(

@@ -64,9 +64,11 @@ fn generated() -> String {
             });
         }
     }
+    let inputs: String = (0..65).map(|n| format!("\n  x{n} in [0],")).collect();
     let cells = ["Bool"; 7 * 6].join(", ");
     format!(
         "=== imports nest too deep\n{chain}=== a type doubles\ntype T0 = Int\n{doubling}\
+         === too many inputs\nactor A {{ step s({inputs}\n) {{ }} }}\n\
          === a match is too hard\nfn f(x: ({cells})): Int =\nmatch x {{\n{arms}}}\n"
     )
 }

@@ -155,11 +155,9 @@ fn judge(checked: &Checked, interrupt: &Arc<AtomicBool>) -> Result<Outcome, Refu
     }
     if let Some(error) = &report.error {
         let span = error.place.as_ref().map(|place| teller.span(place)).unwrap_or_default();
-        outcome.findings.push(teller.finding(
-            span,
-            &format!("{}: the design hits this error", error.message),
-            &error.explained,
-        ));
+        let mut finding = teller.finding(span, "the design hits an error", &error.explained);
+        finding.message += &format!(": {}", error.message);
+        outcome.findings.push(finding);
     }
     Ok(outcome)
 }

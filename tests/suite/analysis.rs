@@ -116,3 +116,13 @@ fn a_damaged_spec_is_refused_or_fit_to_run() {
         }
     }
 }
+
+#[test]
+fn the_specs_that_stretch_the_type_system_run_as_they_expect() {
+    let feynman = env!("CARGO_BIN_EXE_feynman");
+    let output = std::process::Command::new(feynman)
+        .args(["test", "tests/analysis/accepted"])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+}

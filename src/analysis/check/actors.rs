@@ -15,6 +15,9 @@ use crate::source::Span;
 use crate::syntax::ast::{self, ClauseKind, MemberKind, StepKind as Written};
 use crate::value::Value;
 
+/// Each input is a parameter of all that follows it, so the work grows with their square.
+const INPUT_LIMIT: usize = 64;
+
 const MOODS: [&str; 5] = ["ok", "info", "busy", "bad", "off"];
 
 impl<'a> Checker<'a> {
@@ -68,11 +71,9 @@ impl<'a> Checker<'a> {
                     (members.declaration.name.text.clone(), members.declaration.body);
                 let message = self.spec.cases[message].path.clone();
                 let inside = self.source(Span { end: body.end - 1, ..body });
-                let line_end = if self.modules.sources.file(body.file).text.contains("\r\n") {
-                    "\r\n"
-                } else {
-                    "\n"
-                };
+                let first_line = self.modules.sources.file(body.file).text.split('\n').next();
+                let line_end =
+                    if first_line.is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" };
                 let start = body.start + inside.trim_end().len() as u32;
                 let blank = if members.declaration.members.is_empty() { "" } else { line_end };
                 let text = format!("{blank}{line_end}  on {message} {{ }}{line_end}");
@@ -175,7 +176,7 @@ impl<'a> Checker<'a> {
             span: written.head,
         };
         let mut limits = HashMap::default();
-        for clause in written.clauses.iter().filter(|_| !self.trial).collect::<Vec<_>>() {
+        for clause in if self.trial { &[][..] } else { &written.clauses } {
             match &clause.kind {
                 ClauseKind::When(test) => {
                     let role = Role::Condition("a guard");
@@ -314,6 +315,9 @@ impl<'a> Checker<'a> {
         written: &'a [ast::Input],
         parameters: &mut Vec<Parameter<'a>>,
     ) -> Vec<ir::Input> {
+        if let Some(extra) = written.get(INPUT_LIMIT) {
+            self.report(extra.span, Problem::TooManyInputs { limit: INPUT_LIMIT });
+        }
         let input = |input: &'a ast::Input| {
             let mut ty = UNKNOWN;
             let from = self.lower(actor, &[], parameters, input.from.span, |this| {
@@ -328,7 +332,7 @@ impl<'a> Checker<'a> {
                 from: self.add(role, from),
             }
         };
-        written.iter().map(input).collect()
+        written.iter().take(INPUT_LIMIT).map(input).collect()
     }
 
     fn display(&mut self, actor: ActorId, display: &ast::Display) {

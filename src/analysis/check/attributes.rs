@@ -79,8 +79,8 @@ impl Checker<'_> {
 /// The value of a string with no interpolation.
 pub(super) fn literal(expr: &Expr) -> Option<String> {
     let ExprKind::String(pieces) = &expr.kind else { return None };
-    let text = |piece| match piece {
-        &Piece::Text(ref text) => Some(text.as_str()),
+    let text = |piece: &Piece| match piece {
+        Piece::Text(text) => Some(text.clone()),
         Piece::Expr(_) => None,
     };
     pieces.iter().map(text).collect()

@@ -87,6 +87,8 @@ struct Checker<'a> {
     roles: Vec<Role>,
     index: Index,
     problems: Problems,
+    /// How many times a nearest name has been looked for.
+    suggestions: usize,
 
     /// By file.
     namespaces: Vec<Namespace>,
@@ -151,6 +153,7 @@ impl<'a> Checker<'a> {
             roles: Vec::new(),
             index: Index::default(),
             problems: Problems::new(),
+            suggestions: 0,
             namespaces: modules.list.iter().map(|_| Namespace::default()).collect(),
             members: Vec::new(),
             zones: HashMap::default(),

@@ -14,8 +14,8 @@ use crate::ir::{
 use crate::source::{FileId, Span};
 use crate::syntax::ast::{self, Name};
 
-/// Past this many mistakes, no time is spent looking for what was meant.
-const SUGGESTION_LIMIT: usize = 100;
+/// Looking for what was meant goes through every name, so it is done only this many times.
+const SUGGESTION_LIMIT: usize = 200;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Meaning {
@@ -113,7 +113,8 @@ impl<'a> Checker<'a> {
         let mut near = None;
         if name.text.contains(CURSOR) {
             self.index.candidates = candidates(self);
-        } else if self.problems.len() < SUGGESTION_LIMIT {
+        } else if self.suggestions < SUGGESTION_LIMIT {
+            self.suggestions += 1;
             let candidates = candidates(self);
             near = nearest(&name.text, candidates.iter().map(|it| &*it.name)).map(str::to_owned);
         }
@@ -170,7 +171,7 @@ impl<'a> Checker<'a> {
 
     /// How to write a name that belongs to an imported module or to an actor.
     fn elsewhere(&self, name: &Name) -> Option<String> {
-        if self.trial || self.problems.len() >= SUGGESTION_LIMIT {
+        if self.trial || self.suggestions >= SUGGESTION_LIMIT {
             return None;
         }
         let has = |meaning| match meaning {
