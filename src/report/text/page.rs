@@ -168,8 +168,14 @@ fn glued(text: &str, most: usize) -> String {
                 None
             }
             ')' | ']' | '}' => brackets.pop(),
-            // A field's name stays with its value.
-            _ if !brackets.is_empty() && characters[..at].ends_with(&[':', ' ']) => Some(at - 1),
+            // A field's name stays with its value, unless that has brackets of its own.
+            ' ' if !brackets.is_empty() && characters[..at].ends_with(&[':']) => {
+                let value = characters[at + 1..].iter().take_while(|c| **c != ' ');
+                if !value.take(most).any(|c| "([{".contains(*c)) {
+                    characters[at] = GLUE;
+                }
+                None
+            }
             _ => None,
         };
         if let Some(start) = start.filter(|start| at - start < most) {
