@@ -38,12 +38,14 @@ impl Machine {
             let meter = &mut self.meter;
             match *run_in_frame(&mut frame, &mut at.next, program, host, meter)? {
                 Op::Return { ref from } => {
-                    let Some(Caller { position, result }) = self.callers.pop() else {
+                    let Some(&Caller { position, result }) = self.callers.last() else {
                         copy!(&mut self.result, frame.look(from, host, meter)?);
                         return Ok(true);
                     };
                     let result = (position.base + result) as usize;
                     copy!(&mut self.registers[result], frame.look(from, host, meter)?);
+                    // Only now, since a failure to read the result happens inside the call.
+                    self.callers.pop();
                     clear(&mut self.registers[position.top as usize..at.top as usize]);
                     *at = position;
                 }
