@@ -9,7 +9,7 @@ use std::time::Instant;
 use feynman::analysis;
 use feynman::ir::{ActorId, CaseId, FunctionId, Settings};
 use feynman::value::{Instance, Value};
-use feynman::vm::{Host, Machine, Mark, Program, State};
+use feynman::vm::{Host, Machine, Program, State};
 
 const SPEC: &str = include_str!("interpreter.fey");
 const ROUNDS: u32 = 20;
@@ -37,16 +37,6 @@ impl Host for Variables {
     fn in_flight(&mut self, _: CaseId) -> Value {
         Value::bag([])
     }
-
-    fn look_back(&mut self, _: bool) -> bool {
-        false
-    }
-
-    fn mark(&mut self) -> Mark {
-        Mark::default()
-    }
-
-    fn rewind(&mut self, _: Mark) {}
 
     fn listening(&self) -> bool {
         false

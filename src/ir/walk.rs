@@ -270,11 +270,6 @@ impl Stmt {
         visit(self);
         self.for_each_block(|block| block.iter().for_each(|inner| inner.walk(visit)));
     }
-
-    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Stmt)) {
-        visit(self);
-        self.for_each_block_mut(|block| block.iter_mut().for_each(|inner| inner.walk_mut(visit)));
-    }
 }
 
 impl Pattern {

@@ -7,7 +7,7 @@ use crate::ir::{CaseId, Directive, DirectiveId, DirectiveKind, FunctionId, Scena
 use crate::model::{Attempt, Letter, Model, Outcome, Stepper, Trace, Transition};
 use crate::source::Span;
 use crate::value::{Instance, Value};
-use crate::vm::{Failure, Halted, Host, Machine, Mark, State};
+use crate::vm::{Failure, Halted, Host, Machine, State};
 
 /// The steps of one `settle`.
 pub const MAX_SETTLE: usize = 1_000;
@@ -219,16 +219,6 @@ impl Host for Player<'_> {
     fn in_flight(&mut self, message: CaseId) -> Value {
         self.world().in_flight(message)
     }
-
-    fn look_back(&mut self, _: bool) -> bool {
-        false
-    }
-
-    fn mark(&mut self) -> Mark {
-        Mark::default()
-    }
-
-    fn rewind(&mut self, _: Mark) {}
 
     fn listening(&self) -> bool {
         true

@@ -48,12 +48,18 @@ pub trait Host {
     fn in_flight(&mut self, message: CaseId) -> Value;
 
     /// Makes reads see the world before the step, or after it. Returns the former setting.
-    fn look_back(&mut self, past: bool) -> bool;
+    /// Only the host of an `everyStep` property is asked to.
+    fn look_back(&mut self, _past: bool) -> bool {
+        false
+    }
 
-    fn mark(&mut self) -> Mark;
+    /// Only the host of code that chooses is asked to mark and rewind.
+    fn mark(&mut self) -> Mark {
+        Mark::default()
+    }
 
     /// Undoes what was written, sent and said since `mark`. One mark can be used many times.
-    fn rewind(&mut self, mark: Mark);
+    fn rewind(&mut self, _mark: Mark) {}
 
     /// If not, `say` and the text of a failed `assert` are not evaluated.
     fn listening(&self) -> bool;

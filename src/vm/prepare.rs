@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::bytecode::Code;
 use super::compile::compile;
 use super::failure::{Failure, FailureKind};
-use super::host::{Host, Mark, State};
+use super::host::{Host, State};
 use super::limits::{MAX_INSTANCES, MAX_WORK, Meter, grouped};
 use super::machine::Machine;
 use super::operators::int;
@@ -300,16 +300,6 @@ impl Host for NoWorld {
     fn in_flight(&mut self, _: CaseId) -> Value {
         Value::bag([])
     }
-
-    fn look_back(&mut self, _: bool) -> bool {
-        false
-    }
-
-    fn mark(&mut self) -> Mark {
-        Mark::default()
-    }
-
-    fn rewind(&mut self, _: Mark) {}
 
     fn listening(&self) -> bool {
         self.listening

@@ -71,10 +71,6 @@ impl Host for Recorder {
         Value::bag([])
     }
 
-    fn look_back(&mut self, _: bool) -> bool {
-        false
-    }
-
     fn mark(&mut self) -> Mark {
         self.marks.push(self.now.clone());
         Mark { writes: self.marks.len() as u32 - 1, ..Mark::default() }
