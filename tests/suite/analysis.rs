@@ -26,6 +26,10 @@ fn the_specs_of_the_project_compile_without_a_warning() {
                 if path.ends_with("patterns-and-copies.fey") {
                     compiled.diagnostics.retain(|it| !it.message.ends_with("is never sent"));
                 }
+                // Only a benchmark calls this one's functions.
+                if path.ends_with("interpreter.fey") {
+                    compiled.diagnostics.retain(|it| !it.message.ends_with("is never used"));
+                }
                 said += &rendered(&compiled);
             }
         }
