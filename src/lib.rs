@@ -19,6 +19,7 @@ pub mod analysis;
 pub mod cli;
 mod design;
 pub mod diagnostic;
+pub mod explore;
 pub mod format;
 mod ids;
 pub mod ir;

@@ -8,6 +8,7 @@ use super::limits::Resources;
 use super::load::SpecArguments;
 use super::{files, output, progress};
 use crate::diagnostic::Diagnostic;
+use crate::explore::{Verdicts, viewer};
 use crate::model::Trace;
 use crate::play::play;
 use crate::report::text::{self, FAINT, Look};
@@ -89,6 +90,10 @@ struct Forms {
     /// Write the traces as a Mermaid sequence diagram, or as several if FILE ends in .md
     #[arg(long, value_name = "FILE")]
     mermaid: Option<PathBuf>,
+
+    /// Write the verdicts and traces as one page that opens offline
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status, Refusal> {
@@ -121,6 +126,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status, Refusal> {
         output::tell(&format!("{FAINT}The search took {elapsed:.1?} ({rate}).{FAINT:#}\n"));
     }
     export(forms, &narrator, &report, &traces)?;
+    if let Some(path) = &forms.html {
+        let verdicts = Verdicts::new(&design, &options, findings, prelude.as_ref());
+        files::write(path, viewer(&design, &verdicts).as_bytes())?;
+    }
     Ok(report.status)
 }
 
@@ -128,7 +137,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status, Refusal> {
 fn prepare(arguments: &Arguments) -> Result<(Design, Options, Option<Trace>), Refusal> {
     let resources = arguments.resources.options();
     let design = arguments.spec.load()?;
-    if let Some(path) = &arguments.forms.mermaid {
+    for path in arguments.forms.mermaid.iter().chain(&arguments.forms.html) {
         files::spare_specs(path)?;
     }
     let prelude = arguments.from.as_ref().map(|title| prelude(&design, title)).transpose()?;

@@ -3,6 +3,7 @@
 //! A command is `fn run(&Arguments) -> Result<Status, Refusal>`.
 
 mod check;
+mod explore;
 mod files;
 mod fmt;
 mod limits;
@@ -48,6 +49,8 @@ enum Command {
     Test(test::Arguments),
     /// Play a spec's scenarios, and tell their steps
     Run(run::Arguments),
+    /// Step through a design by hand, in the browser
+    Explore(explore::Arguments),
     /// Lay out specs in the one standard way
     Fmt(fmt::Arguments),
     /// Run the language server, on standard input and output
@@ -61,6 +64,7 @@ impl Command {
             Command::Test(arguments) => test::run(arguments),
             Command::Run(arguments) => run::run(arguments),
             Command::Lsp(arguments) => lsp::run(arguments),
+            Command::Explore(arguments) => explore::run(arguments),
             Command::Fmt(arguments) => fmt::run(arguments),
         }
     }

@@ -25,6 +25,12 @@ impl Outcome {
         Outcome { world, failure: None, sent: Vec::new(), started: Vec::new(), said: Vec::new() }
     }
 
+    /// Whether both give the same world, and fail at the same place if at all.
+    pub fn ends_as(&self, other: &Outcome) -> bool {
+        let place = |outcome: &Outcome| outcome.failure.as_ref().map(|failure| failure.span);
+        self.world == other.world && place(self) == place(other)
+    }
+
     /// An outcome that changes nothing is no step.
     pub fn is_step_from(&self, before: &World) -> bool {
         self.failure.is_some() || self.world != *before

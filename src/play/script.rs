@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::{Request, Run};
 use crate::ir::{DirectiveKind, Spec, StepKind};
-use crate::model::{Letter, Model, Outcome, Stepper, Trace, Transition};
+use crate::model::{Letter, Model, Stepper, Trace, Transition};
 use crate::search::Bug;
 use crate::value::Value;
 
@@ -14,7 +14,7 @@ use crate::value::Value;
 pub fn script(model: &Model, trace: &Trace) -> Result<Vec<String>, Bug> {
     let (mut passed, mut start) = (0, None);
     Stepper::new(model).each_start(|outcome| {
-        if same_end(&outcome, &trace.start) {
+        if outcome.ends_as(&trace.start) {
             start = Some(outcome);
             return ControlFlow::Break(());
         }
@@ -78,7 +78,7 @@ pub fn statement(run: &mut Run, step: &Transition) -> Option<(String, Transition
     let (at, (_, outcome)) = run
         .steps(&attempts)
         .enumerate()
-        .find(|(_, (other, outcome))| *other == taken && same_end(outcome, &step.outcome))?;
+        .find(|(_, (other, outcome))| *other == taken && outcome.ends_as(&step.outcome))?;
     if at > 0 {
         text += &format!(" outcome {}", at + 1);
     }
@@ -96,9 +96,4 @@ fn narrowing(spec: &Spec, run: &Run, letter: &Letter) -> String {
         text += &format!(" where msg == {}", spec.show_source(&letter.message));
     }
     text
-}
-
-fn same_end(a: &Outcome, b: &Outcome) -> bool {
-    let place = |outcome: &Outcome| outcome.failure.as_ref().map(|failure| failure.span);
-    a.world == b.world && place(a) == place(b)
 }

@@ -1,0 +1,84 @@
+//! Short names for steps, which the page keeps in its address.
+//!
+//! A key is a digest of how the spec spells the move, then the outcome's number unless it is the
+//! first. So it still names the same step after an edit elsewhere in the spec.
+
+use std::ops::ControlFlow;
+
+use crate::model::{Attempt, Model, Move, Outcome, Stepper, Transition, World};
+use crate::report::Narrator;
+
+/// FNV-1a: unlike the hashes of tables, it is the same in every build.
+pub(super) fn digest<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+    let bytes = texts.into_iter().flat_map(|text| text.bytes().chain([0]));
+    let mix = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    format!("{:08x}", bytes.fold(0x811c_9dc5, mix))
+}
+
+fn move_key(narrator: &Narrator, taken: &Move) -> String {
+    let spec = narrator.spec();
+    let mut parts = vec![spec.instance_name(taken.instance)];
+    if let Some(id) = taken.step {
+        let steps = &spec.actors[taken.instance.actor].steps;
+        let earlier = steps[..id.index()].iter().filter(|other| other.name == steps[id].name);
+        parts.push(format!("{} {}", steps[id].name, earlier.count()));
+    }
+    parts.extend(taken.arguments.iter().map(|value| spec.show_source(value)));
+    digest(parts.iter().map(String::as_str))
+}
+
+/// The outcomes of an attempt that are steps from `world`, each with its key.
+pub(super) fn steps(
+    narrator: &Narrator,
+    world: &World,
+    Attempt { taken, outcomes }: Attempt,
+) -> impl Iterator<Item = (String, Transition)> {
+    let stem = move_key(narrator, &taken);
+    let outcomes = outcomes.into_iter().flatten().filter(|end| end.is_step_from(world));
+    outcomes.enumerate().map(move |(at, outcome)| {
+        let key = if at == 0 { stem.clone() } else { format!("{stem}-{}", at + 1) };
+        (key, Transition { taken: taken.clone(), outcome })
+    })
+}
+
+/// The step that a key names, if it is possible.
+pub(super) fn find(
+    narrator: &Narrator,
+    stepper: &mut Stepper,
+    world: &World,
+    key: &str,
+) -> Option<Transition> {
+    let mut offers = stepper.all_offers(world).into_iter();
+    let offer = offers.find(|(taken, _)| key.starts_with(&move_key(narrator, taken)))?;
+    let attempt = stepper.attempt(world, offer);
+    steps(narrator, world, attempt).find(|(other, _)| other == key).map(|(_, step)| step)
+}
+
+pub(super) fn key(
+    narrator: &Narrator,
+    stepper: &mut Stepper,
+    world: &World,
+    step: &Transition,
+) -> Option<String> {
+    let offer = stepper.all_offers(world).into_iter().find(|(taken, _)| *taken == step.taken)?;
+    let attempt = stepper.attempt(world, offer);
+    let mut steps = steps(narrator, world, attempt);
+    steps.find(|(_, other)| other.outcome.ends_as(&step.outcome)).map(|(key, _)| key)
+}
+
+/// The first initial world that is wanted, and its position.
+pub(super) fn start(
+    model: &Model,
+    wanted: impl Fn(usize, &Outcome) -> bool,
+) -> Option<(usize, Outcome)> {
+    let (mut at, mut found) = (0, None);
+    Stepper::new(model).listening().each_start(|start| {
+        if wanted(at, &start) {
+            found = Some((at, start));
+            return ControlFlow::Break(());
+        }
+        at += 1;
+        ControlFlow::Continue(())
+    });
+    found
+}

@@ -1,0 +1,47 @@
+// The run in the address, after the `#`.
+
+/** Browsers ignore a page that changes its address much more often. */
+const PAUSE = 120;
+
+/** @param {string | null} text */
+const count = (text) => (text && /^\d{1,9}$/.test(text) ? Number(text) : null);
+
+/** @returns {Position} */
+export function readAddress() {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  const run = fields.get("run")?.split(".").filter(Boolean) ?? [];
+  const set = [...fields].filter(([name]) => name.startsWith("set.")).map(([name, value]) => [name.slice(4), value]);
+  return {
+    variant: fields.get("variant"),
+    set: Object.fromEntries(set),
+    start: count(fields.get("start")) ?? 0,
+    run,
+    at: count(fields.get("at")) ?? run.length,
+    loop: count(fields.get("loop")),
+  };
+}
+
+let written = 0;
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let pending;
+
+/** @param {Position} position @param {boolean} isNew Whether Back should return to the former run. */
+export function writeAddress({ variant, set, start, run, at, loop }, isNew) {
+  const fields = {
+    variant,
+    ...Object.fromEntries(Object.entries(set).map(([name, value]) => [`set.${name}`, value])),
+    start: start || null,
+    at: at < run.length ? at : null,
+    loop,
+    run: run.join(".") || null,
+  };
+  const given = Object.entries(fields).flatMap(([name, value]) => (value === null ? [] : [[name, String(value)]]));
+  const address = given.length ? `#${new URLSearchParams(given)}` : location.pathname;
+  const write = () => {
+    written = performance.now();
+    history[isNew ? "pushState" : "replaceState"](null, "", address);
+  };
+  clearTimeout(pending);
+  if (isNew || performance.now() - written > PAUSE) write();
+  else pending = setTimeout(write, PAUSE);
+}

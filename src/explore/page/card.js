@@ -1,0 +1,54 @@
+// What is on one instance's card.
+
+import { div, fill, html, span } from "./dom.js";
+import { portrait, sign } from "./icons.js";
+import { isPossible } from "./menu.js";
+
+/** @typedef {(menu: Menu, anchor: HTMLElement, title: string) => void} Offer */
+
+/** @param {Reading} reading */
+export function variable({ name, value, changed }) {
+  return html("div", { class: changed ? "variable changed" : "variable", title: `${name} = ${value}` }, span("name", name), span("value", value));
+}
+
+/**
+ * @param {HTMLElement} element @param {Instance} instance @param {Card} card
+ * @param {boolean} showsVariables @param {Offer} offer
+ */
+export function drawCard(element, instance, card, showsVariables, offer) {
+  /** @param {Button} button */
+  function control({ kind, name, label, doc, menu }) {
+    const timer = kind === "timer" ? card.timers.find((timer) => timer.name === name) : undefined;
+    const attributes = {
+      class: `step ${kind}${timer ? " set" : ""}${isPossible(menu) ? "" : " blocked"}`,
+      "data-id": `${element.dataset.seat} ${kind} ${name}`,
+      title: [doc, timer?.after && `After ${timer.after}.`].filter(Boolean).join("\n") || label,
+      click: () => offer(menu, button, `${instance.name} · ${label}`),
+    };
+    const button = html("button", attributes, sign(kind), span("label", label));
+    return button;
+  }
+  const timers = card.timers.map(({ name, after }) =>
+    html("span", { class: "step timer set", title: after && `After ${after}.` }, sign("timer"), span("label", name)),
+  );
+  const steps = card.buttons.length ? card.buttons.map(control) : timers;
+  const hasNoDisplay = card.status === null && !card.rows.length;
+  const variables = showsVariables || hasNoDisplay ? card.variables : [];
+
+  element.dataset.mood = card.up ? (card.mood ?? "plain") : "down";
+  fill(
+    element,
+    div(
+      "head",
+      html("span", { class: "badge", title: instance.doc }, portrait(instance)),
+      div(
+        "words",
+        html("h3", { title: instance.name }, span("label", instance.name), !card.up && span("tag bad", "down")),
+        card.status && html("p", { class: "status", title: card.status }, card.status),
+      ),
+    ),
+    card.rows.length > 0 && html("ul", { class: "rows" }, card.rows.map((row) => html("li", { title: row }, row))),
+    variables.length > 0 && div("variables", variables.map(variable)),
+    steps.length > 0 && div("steps", steps),
+  );
+}

@@ -1,0 +1,127 @@
+// The sequence diagram. Only the rows in sight are drawn, so a long run costs no more.
+
+import { clamp, clipped, div, fill, html, part, span, svg } from "./dom.js";
+import { arrowhead, pathThrough } from "./geometry.js";
+import { portrait, sign } from "./icons.js";
+
+const ROW = 27;
+const GUTTER = 30;
+const NARROWEST_LANE = 66;
+const LETTER_WIDTH = 6.1;
+
+/** @param {number} row */
+const middle = (row) => row * ROW + ROW / 2;
+
+/** Seats from left to right, much as the stage has them. @param {Outline} outline */
+function laneOrder({ instances, zones }) {
+  const last = Number.MAX_SAFE_INTEGER;
+  const column = (/** @type {Instance} */ { zone }) => (zone === null ? last : (zones[zone].column ?? last - 1));
+  return instances.map((_, seat) => seat).sort((left, right) => {
+    const [a, b] = [instances[left], instances[right]];
+    return column(a) - column(b) || (a.zone ?? 0) - (b.zone ?? 0) || (a.order ?? last) - (b.order ?? last);
+  });
+}
+
+/** @param {(at: number) => void} go */
+export function createSequence(go) {
+  const [heads, picture] = [div("lanes"), svg("svg", { role: "img", "aria-label": "The run's messages" })];
+  const sheet = div("sheet", picture);
+  const scroller = html("div", { class: "scroller", tabindex: -1 }, heads, sheet);
+  fill(part("sequence"), scroller);
+  /** @type {View | undefined} */
+  let shown;
+  /** @type {number[]} */
+  let order = [];
+  let lane = 0;
+
+  const across = (/** @type {number} */ seat) => GUTTER + (order.indexOf(seat) + 0.5) * lane;
+  const width = () => GUTTER + lane * order.length;
+
+  /** @param {number} from @param {number} sentAt @param {number} to @param {Point} end @param {string} look @param {boolean} arrives */
+  function arrow(from, sentAt, to, end, look, arrives) {
+    const start = { x: across(from), y: middle(sentAt) };
+    const tail = from === to ? { x: start.x + 22, y: (start.y + end.y) / 2 } : start;
+    const length = Math.hypot(end.x - tail.x, end.y - tail.y);
+    const tip = { x: end.x - ((end.x - tail.x) * 6) / length, y: end.y - ((end.y - tail.y) * 6) / length };
+    return svg("g", { class: `wire ${look}` }, svg("path", { d: pathThrough([start, tail, tip]) }),
+      arrives && svg("path", { class: "head", d: arrowhead(tail, tip, 6) }));
+  }
+
+  /** A step's mark on its lifeline, with its words on the side that no arrow comes from, if there is room. @param {Entry} entry @param {number} row @param {string} when */
+  function event({ step, seat, sender, breaks, error }, row, when) {
+    if (!step || seat === null) return null;
+    const [x, y] = [across(seat), middle(row)];
+    const text = step.message?.text ?? (["action", "step", "fault"].includes(step.kind) ? step.text : step.name);
+    const [left, right] = [x - GUTTER - 10, width() - x - 14];
+    const needed = [...text].length * LETTER_WIDTH;
+    const prefersLeft = sender === null ? x < width() / 2 : across(sender) > x;
+    const isLeft = (prefersLeft ? left : right) >= needed ? prefersLeft : left > right;
+    const look = step.fault || error || breaks.length ? "tone-refused" : step.message ? `tone-${step.message.tone ?? "request"}` : `own ${step.kind}`;
+    const mark = step.kind === "on" || step.kind === "action" || step.kind === "step" ? null : sign(step.kind);
+    for (const [name, value] of Object.entries({ x: x - 6.5, y: y - 6.5, width: 13, height: 13 })) mark?.setAttribute(name, String(value));
+    return svg("g", { class: `event ${look} ${when}` },
+      svg("circle", { cx: x, cy: y, r: mark ? 8 : 4, class: mark ? "backing" : null }), mark,
+      svg("text", { x: x + (isLeft ? -11 : 11), y: y + 3.5, "text-anchor": isLeft ? "end" : "start" },
+        clipped(text, Math.floor((isLeft ? left : right) / LETTER_WIDTH))));
+  }
+
+  function paint() {
+    if (!shown) return;
+    const { entries, at, loop, scene, skipped } = shown;
+    const first = Math.max(0, Math.floor(scroller.scrollTop / ROW) - 4);
+    const last = Math.min(entries.length - 1, first + Math.ceil(scroller.clientHeight / ROW) + 8);
+    const rows = entries.slice(first, last + 1).map((_, row) => first + row);
+    const when = (/** @type {number} */ row) => (row > at ? "future" : "");
+    const sent = (/** @type {number | null} */ step) => Math.max(0, (step ?? 0) - skipped);
+
+    const arrows = entries.map(({ step, seat, sender }, row) => {
+      if (!step?.message || seat === null || sender === null || row < first || sent(step.message.sentAt) > last || !row) return null;
+      const look = `tone-${step.message.tone ?? "request"} ${when(row)}${step.kind === "on" ? "" : " cut"}`;
+      return arrow(sender, sent(step.message.sentAt), seat, { x: across(seat), y: middle(row) }, look, step.kind === "on");
+    });
+    // A message that the run never delivers stops short of its receiver.
+    const isDelivered = (/** @type {Flight} */ { from, to, text }) =>
+      entries.some(({ step, seat, sender }, row) => row > at && seat === to && sender === from && step?.message?.text === text);
+    const pending = scene.flights.filter((flight) => !isDelivered(flight)).map(({ from, to, sentAt, tone }) => {
+      const end = { x: across(from) + (across(to) - across(from)) * 0.8, y: middle(at) + ROW * 0.8 };
+      return arrow(from, sent(sentAt), to, end, `tone-${tone ?? "request"} pending`, true);
+    });
+    const height = Math.max((entries.length + 0.6) * ROW, scroller.clientHeight - heads.offsetHeight);
+    picture.setAttribute("width", String(width()));
+    picture.setAttribute("height", String(Math.floor(height)));
+    fill(
+      picture,
+      loop !== null && svg("rect", { class: "loop", y: (loop + 1) * ROW, width: width(), height: (entries.length - 1 - loop) * ROW }),
+      svg("rect", { class: "now", y: at * ROW + 1, x: 4, rx: 6, width: width() - 8, height: ROW - 2 }),
+      order.map((seat) => svg("path", { class: "lifeline", d: `M${across(seat)} 0V${height}` })),
+      rows.map((row) => svg("text", { class: "count", x: GUTTER - 4, y: middle(row) + 3.5 }, String(row + skipped))),
+      pending,
+      arrows,
+      rows.map((row) => event(entries[row], row, when(row))),
+    );
+  }
+
+  /** @param {View} view */
+  function draw(view) {
+    if (shown?.outline !== view.outline) {
+      order = laneOrder(view.outline);
+      fill(heads, order.map((seat) => {
+        const instance = view.outline.instances[seat];
+        return html("div", { class: "lane", title: instance.name }, portrait(instance), span("label", instance.name));
+      }));
+    }
+    shown = view;
+    lane = Math.max(NARROWEST_LANE, Math.floor((scroller.clientWidth - GUTTER) / Math.max(1, order.length)));
+    heads.style.cssText = `--lane: ${lane}px; padding-left: ${GUTTER}px; width: ${width()}px`;
+    picture.setAttribute("height", String((view.entries.length + 0.6) * ROW));
+    const [y, sight, { seat }] = [middle(view.at), scroller.clientHeight - heads.offsetHeight, view.entries[view.at]];
+    scroller.scrollTop = clamp(scroller.scrollTop, y + 1.1 * ROW - sight, y - 1.5 * ROW);
+    if (seat !== null) scroller.scrollLeft = clamp(scroller.scrollLeft, across(seat) + 1.5 * lane - scroller.clientWidth, across(seat) - 1.5 * lane);
+    paint();
+  }
+
+  scroller.addEventListener("scroll", paint);
+  sheet.addEventListener("click", (event) => go(Math.floor((event.clientY - sheet.getBoundingClientRect().top) / ROW)));
+  new ResizeObserver(() => shown && draw(shown)).observe(scroller);
+  return { draw };
+}

@@ -1,0 +1,72 @@
+// The run in words. Rows are kept from one view to the next.
+
+import { clamp, div, fill, html, notes, part, span } from "./dom.js";
+import { sign } from "./icons.js";
+import { item, open } from "./menu.js";
+
+/** @param {Engine} engine @param {(at: number) => void} go */
+export function createStory(engine, go) {
+  const [list, ending, title] = [html("ol"), div("ending"), span("subtitle")];
+  const scroller = div("scroller", list, ending);
+  const starts = html("button", { class: "quiet small", click: chooseStart }, "Other starts");
+  fill(part("story"), html("header", {}, html("h2", {}, "Story"), title, starts), scroller);
+  /** @type {View | undefined} */
+  let shown;
+
+  function chooseStart() {
+    const choices = shown?.outline.starts.map((detail, start) =>
+      item({ kind: "action", title: `Start ${start + 1}`, detail, pick: () => engine.live?.change({ start, run: [], at: 0, loop: null }) }),
+    );
+    open(starts, "Initial worlds", ...(choices ?? []));
+  }
+
+  /** @param {Entry} entry @param {number} at @param {View} view */
+  function row({ step, says, phrases, dispatches, error, breaks }, at, { entries, skipped }) {
+    const fresh = breaks.filter((name) => !entries[at - 1]?.breaks.includes(name));
+    return html(
+      "li",
+      { class: step?.fault ? "fault" : null, click: () => go(at) },
+      span("number", String(at + skipped)),
+      div(
+        "words",
+        html("p", {}, step ? [html("b", {}, step.actor), " ", span("deed", step.text)] : html("b", {}, "The start")),
+        says.map((text) => html("p", { class: "remark" }, text)),
+        phrases.length + dispatches.length > 0 &&
+          html("p", { class: "effects" }, phrases.map((text) => span("", text)), dispatches.map((text) => span("sends", `→ ${text}`))),
+        error && html("p", { class: "failure" }, error),
+        fresh.map((name) => span("tag bad", sign("bad"), span("label", `breaks ${name}`))),
+      ),
+    );
+  }
+
+  /** @param {View} view */
+  function draw(view) {
+    const { entries, at, loop, label, scene } = view;
+    const differs = entries.findIndex((entry, at) => entry !== shown?.entries[at]);
+    const kept = differs < 0 ? entries.length : differs;
+    while (list.children.length > kept) list.lastChild?.remove();
+    entries.slice(kept).forEach((entry, at) => list.append(row(entry, kept + at, view)));
+    for (const marked of list.querySelectorAll(".now, .loops")) marked.classList.remove("now", "loops");
+    const current = /** @type {HTMLElement} */ (list.children[at]);
+    current.classList.add("now");
+    if (loop !== null) list.children[loop + 1]?.classList.add("loops");
+    shown = view;
+
+    const isLast = at === entries.length - 1;
+    const rests = loop === entries.length - 1;
+    const reason = label?.reason.length ? label.reason : isLast ? (scene.standing?.reason ?? []) : [];
+    title.textContent = title.title = label?.heading ?? "";
+    starts.hidden = !engine.live || view.outline.starts.length < 2;
+    fill(
+      ending,
+      loop !== null && span("tag loop", sign("loop"), rests ? "The run rests here for ever" : `Back to step ${loop + 1 + view.skipped}, for ever`),
+      notes(reason),
+      entries.length === 1 && engine.live && html("p", { class: "hint" }, "Click a step on a card, or a message in flight. Or press play, to watch a random run."),
+    );
+    const bottom = isLast ? scroller.scrollHeight : current.offsetTop + current.offsetHeight + 24;
+    const top = Math.min(current.offsetTop - 4, Math.max(scroller.scrollTop, bottom - scroller.clientHeight));
+    scroller.scrollTop = clamp(top, 0, scroller.scrollHeight);
+  }
+
+  return { draw };
+}
