@@ -8,6 +8,8 @@ const ROW = 27;
 const GUTTER = 30;
 const NARROWEST_LANE = 66;
 const LETTER_WIDTH = 6.1;
+/** A longer one loses its fields. */
+const LONGEST_LABEL = 20;
 
 /** @param {number} row */
 const middle = (row) => row * ROW + ROW / 2;
@@ -51,7 +53,8 @@ export function createSequence(go) {
   function event({ step, seat, sender, breaks, error }, row, when) {
     if (!step || seat === null) return null;
     const [x, y] = [across(seat), middle(row)];
-    const text = step.message?.text ?? (["action", "step", "fault"].includes(step.kind) ? step.text : step.name);
+    const full = step.message?.text ?? (["action", "step", "fault"].includes(step.kind) ? step.text : step.name);
+    const text = full.length > LONGEST_LABEL ? full.replace(/ ?\(.*/s, "") : full;
     const [left, right] = [x - GUTTER - 10, width() - x - 14];
     const needed = [...text].length * LETTER_WIDTH;
     const prefersLeft = sender === null ? x < width() / 2 : across(sender) > x;
@@ -61,7 +64,7 @@ export function createSequence(go) {
     for (const [name, value] of Object.entries({ x: x - 6.5, y: y - 6.5, width: 13, height: 13 })) mark?.setAttribute(name, String(value));
     return svg("g", { class: `event ${look} ${when}` },
       svg("circle", { cx: x, cy: y, r: mark ? 8 : 4, class: mark ? "backing" : null }), mark,
-      svg("text", { x: x + (isLeft ? -11 : 11), y: y + 3.5, "text-anchor": isLeft ? "end" : "start" },
+      svg("text", { x: x + (isLeft ? -11 : 11), y: y + (sender === null || isLeft === prefersLeft ? 3.5 : 11), "text-anchor": isLeft ? "end" : "start" },
         clipped(text, Math.floor((isLeft ? left : right) / LETTER_WIDTH))));
   }
 
@@ -95,7 +98,7 @@ export function createSequence(go) {
       svg("rect", { class: "now", y: at * ROW + 1, x: 4, rx: 6, width: width() - 8, height: ROW - 2 }),
       order.map((seat) => svg("path", { class: "lifeline", d: `M${across(seat)} 0V${height}` })),
       rows.map((row) => svg("text", { class: "count", x: GUTTER - 4, y: middle(row) + 3.5 }, String(row + skipped))),
-      pending,
+      svg("g", { opacity: Math.min(1, Math.sqrt(4 / (pending.length + 1))) }, pending),
       arrows,
       rows.map((row) => event(entries[row], row, when(row))),
     );
