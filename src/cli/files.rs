@@ -69,6 +69,17 @@ pub(super) fn write(path: &Path, contents: &[u8]) -> Result<(), Refusal> {
     replace(path, contents).map_err(|error| failure("write", path, error))
 }
 
+/// Creates a file in one move, with any missing folders, and never in the place of another.
+pub(super) fn create(path: &Path, contents: &[u8]) -> Result<(), Refusal> {
+    create_folder(path.parent().unwrap_or(Path::new("")))?;
+    let created = draft(path, contents, None)
+        .and_then(|draft| draft.persist_noclobber(path).map_err(|error| error.error));
+    created.map(drop).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => failure("create", path, "it is already there"),
+        _ => failure("create", path, error),
+    })
+}
+
 /// Refuses to export over a spec, as a slip in the order of the arguments would.
 pub(super) fn spare_specs(path: &Path) -> Result<(), Refusal> {
     if is_spec(path) { Err(failure("export to", path, "it is a spec")) } else { Ok(()) }
@@ -97,16 +108,26 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
         _ => {}
     }
     let target = followed(path)?;
+    let draft = draft(&target, contents, existing.map(|existing| existing.permissions()))?;
+    draft.persist(target).map(drop).map_err(|error| error.error)
+}
+
+/// A complete temporary file beside `target`.
+fn draft(
+    target: &Path,
+    contents: &[u8],
+    permissions: Option<fs::Permissions>,
+) -> io::Result<tempfile::NamedTempFile> {
     let folder = target.parent().unwrap_or(Path::new(""));
     // Opened like any new file, so that it gets the usual permissions and a plain error.
     let create = |path: &Path| fs::File::create_new(path);
     let mut draft = tempfile::Builder::new().prefix(".feynman").make_in(folder, create)?;
-    if let Some(existing) = existing {
-        draft.as_file().set_permissions(existing.permissions())?;
+    if let Some(permissions) = permissions {
+        draft.as_file().set_permissions(permissions)?;
     }
     draft.as_file_mut().write_all(contents)?;
     draft.as_file().sync_all()?;
-    draft.persist(target).map(drop).map_err(|error| error.error)
+    Ok(draft)
 }
 
 /// Where a chain of symbolic links ends, whether or not a file is there.

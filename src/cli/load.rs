@@ -84,11 +84,16 @@ impl SpecArguments {
     pub fn command(&self, name: &str) -> String {
         let variant = self.variant.iter().map(|variant| format!(" --variant {variant}"));
         let settings = self.set.iter().map(|(name, value)| format!(" --set {name}={value}"));
-        let (path, flags) = (self.spec.to_string_lossy(), variant.chain(settings));
-        let plain = path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
-        let path = if plain { path.into() } else { format!("'{}'", path.replace('\'', r"'\''")) };
-        format!("feynman {name} {path}{}", flags.collect::<String>())
+        command_line(name, &self.spec) + &variant.chain(settings).collect::<String>()
     }
+}
+
+/// A command on a spec, to paste into a shell.
+pub(super) fn command_line(name: &str, spec: &Path) -> String {
+    let path = spec.to_string_lossy();
+    let plain = path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    let path = if plain { path.into() } else { format!("'{}'", path.replace('\'', r"'\''")) };
+    format!("feynman {name} {path}")
 }
 
 pub(super) fn example_names() -> impl Iterator<Item = &'static str> {

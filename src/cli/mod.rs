@@ -3,12 +3,16 @@
 //! A command is `fn run(&Arguments) -> Result<Status, Refusal>`.
 
 mod check;
+mod completions;
+mod examples;
 mod explore;
 mod files;
 mod fmt;
+mod help;
 mod limits;
 mod load;
 mod lsp;
+mod new;
 mod output;
 mod progress;
 mod run;
@@ -16,22 +20,14 @@ mod test;
 
 use std::process::ExitCode;
 
-use clap::{ColorChoice, Parser, Subcommand};
+use clap::{ColorChoice, FromArgMatches, Parser, Subcommand};
 
 use crate::report::Status;
 use crate::{Refusal, with_stack};
 
-const AFTER_HELP: &str = "\
-Examples:
-  feynman check lease-lock                    Check a built-in example
-  feynman check design.fey --variant fixed    Check one variant of your own spec
-  feynman check design.fey --set nodes=4      Change a parameter
-
-Exit status: 0 all holds, 1 something is broken, 2 refused, 3 incomplete or untested.";
-
 /// Finds the bugs in the design of a distributed system, by trying every order of events.
 #[derive(Parser)]
-#[command(name = "feynman", version, after_help = AFTER_HELP, max_term_width = 100)]
+#[command(name = "feynman", version, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -51,10 +47,16 @@ enum Command {
     Run(run::Arguments),
     /// Step through a design by hand, in the browser
     Explore(explore::Arguments),
+    /// Start a spec, from a commented starter or a built-in example
+    New(new::Arguments),
+    /// List the built-in examples
+    Examples,
     /// Lay out specs in the one standard way
     Fmt(fmt::Arguments),
     /// Run the language server, on standard input and output
     Lsp(lsp::Arguments),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Arguments),
 }
 
 impl Command {
@@ -63,6 +65,9 @@ impl Command {
             Command::Check(arguments) => check::run(arguments),
             Command::Test(arguments) => test::run(arguments),
             Command::Run(arguments) => run::run(arguments),
+            Command::New(arguments) => new::run(arguments),
+            Command::Examples => examples::run(),
+            Command::Completions(arguments) => completions::run(arguments),
             Command::Lsp(arguments) => lsp::run(arguments),
             Command::Explore(arguments) => explore::run(arguments),
             Command::Fmt(arguments) => fmt::run(arguments),
@@ -71,7 +76,8 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = help::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     output::set_color(cli.color);
     let status = with_stack(|| cli.command.run()).unwrap_or_else(|refusal| {
         output::diagnostics(&refusal.diagnostics, &refusal.sources);

@@ -1,0 +1,54 @@
+//! `feynman new`.
+
+use std::path::{Path, PathBuf};
+
+use super::load::{EXAMPLES, command_line, example_names};
+use super::{files, output};
+use crate::Refusal;
+use crate::diagnostic::{Diagnostic, harmless, nearest};
+use crate::report::Status;
+
+const STARTER: &str = include_str!("starter.fey");
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The file to create (`.fey` may be left off)
+    file: PathBuf,
+
+    /// Copy this built-in example, and not the commented starter
+    #[arg(long, value_name = "EXAMPLE")]
+    from: Option<String>,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Status, Refusal> {
+    let text = arguments.from.as_deref().map_or(Ok(STARTER.as_bytes()), example)?;
+    let path = spec_path(&arguments.file)?;
+    files::create(&path, text)?;
+    let (name, check) = (path.to_string_lossy(), command_line("check", &path));
+    output::print(&format!("Created {}. Next: {}\n", harmless(&name), harmless(&check)))?;
+    Ok(Status::Holds)
+}
+
+fn example(name: &str) -> Result<&'static [u8], Diagnostic> {
+    let name = name.strip_suffix(".fey").unwrap_or(name);
+    let file = EXAMPLES.get_file(format!("{name}.fey")).ok_or_else(|| {
+        let hint = match nearest(name, example_names().map(|name| -> &str { name })) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "`feynman examples` lists them".into(),
+        };
+        Diagnostic::error(format!("there is no built-in example `{name}`")).hint(hint)
+    })?;
+    Ok(file.contents())
+}
+
+/// With `.fey`, since `test` and `fmt` look for nothing else in a folder.
+fn spec_path(file: &Path) -> Result<PathBuf, Diagnostic> {
+    let written = file.to_string_lossy();
+    if file.file_name().is_none() || written.ends_with(std::path::is_separator) {
+        let mistake = Diagnostic::error(format!("`{written}` names a folder"));
+        return Err(
+            mistake.hint(format!("name a file, such as `{}`", file.join("design").display()))
+        );
+    }
+    Ok(if written.ends_with(".fey") { file.into() } else { file.with_added_extension("fey") })
+}
