@@ -73,3 +73,15 @@ impl Folder {
 pub fn project_file(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
 }
+
+/// Asserts that a generated file has this text, or writes it under `INSTA_UPDATE=always`.
+pub fn keep_current(path: &Path, text: &str) {
+    let found = std::fs::read_to_string(path).unwrap_or_default();
+    if found == text {
+        return;
+    }
+    let updating = std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always");
+    let diff = similar::TextDiff::from_lines(found.as_str(), text).unified_diff().to_string();
+    assert!(updating, "{} is out of date; INSTA_UPDATE=always mends it\n{diff}", path.display());
+    std::fs::write(path, text).unwrap();
+}

@@ -12,7 +12,7 @@ use feynman::{Checked, Design, Options, Settings};
 use itf::de::As;
 use serde::Deserialize;
 
-use crate::command::{Folder, feynman, project_file};
+use crate::command::{Folder, feynman, keep_current, project_file};
 use crate::syntax::{on_large_stack, project_specs};
 
 /// The spec at `path`, as if its file held `text`.
@@ -229,11 +229,6 @@ fn mermaid_keeps_text_as_text() {
 
 #[test]
 fn the_published_schema_is_current() {
-    let (path, schema) = (project_file("docs/report.schema.json"), feynman::report::schema());
-    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        std::fs::write(&path, format!("{schema:#}\n")).unwrap();
-    }
-    let published: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-    assert!(published == schema, "run this test with INSTA_UPDATE=always");
+    let schema = feynman::report::schema();
+    keep_current(&project_file("docs/report.schema.json"), &format!("{schema:#}\n"));
 }
