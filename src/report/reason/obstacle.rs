@@ -75,6 +75,9 @@ impl Reasoner<'_> {
         self.stepper.set_limits(Limits::Apply);
         attempts.retain(|attempt| !attempt.taken.is_fault(narrator.spec()));
         let instances: Vec<_> = narrator.model.instances().collect();
+        if instances.is_empty() {
+            notes.push(Note::new(1, "the spec has no instance of any `actor`"));
+        }
         for instance in instances.iter().take(MAX_INSTANCES) {
             notes.extend(self.waiting(world, *instance, &attempts));
         }
