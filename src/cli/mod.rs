@@ -4,6 +4,7 @@
 
 mod check;
 mod completions;
+mod conform;
 mod examples;
 mod explore;
 mod files;
@@ -16,6 +17,7 @@ mod new;
 mod output;
 mod progress;
 mod run;
+mod simulate;
 mod test;
 
 use std::process::ExitCode;
@@ -51,6 +53,10 @@ enum Command {
     New(new::Arguments),
     /// List the built-in examples
     Examples,
+    /// Take random runs of a spec that is too large to check
+    Simulate(simulate::Arguments),
+    /// Judge whether a real system's logs are a run of a spec
+    Conform(conform::Arguments),
     /// Lay out specs in the one standard way
     Fmt(fmt::Arguments),
     /// Run the language server, on standard input and output
@@ -68,8 +74,10 @@ impl Command {
             Command::New(arguments) => new::run(arguments),
             Command::Examples => examples::run(),
             Command::Completions(arguments) => completions::run(arguments),
+            Command::Conform(arguments) => conform::run(arguments),
             Command::Lsp(arguments) => lsp::run(arguments),
             Command::Explore(arguments) => explore::run(arguments),
+            Command::Simulate(arguments) => simulate::run(arguments),
             Command::Fmt(arguments) => fmt::run(arguments),
         }
     }

@@ -44,6 +44,11 @@ impl Drop for StatusLine {
 
 /// Searches with a progress line.
 pub(super) fn search(model: &Model, options: &Options) -> Result<Findings, Bug> {
+    search::check(model, &shown(options, describe))
+}
+
+/// The options with a progress line, which is wiped when they are dropped.
+pub(super) fn shown(options: &Options, describe: fn(Progress) -> String) -> Options {
     let mut options = options.clone();
     if let Some(line) = StatusLine::new() {
         options.progress = Some(Arc::new(move |progress: Progress| {
@@ -52,7 +57,7 @@ pub(super) fn search(model: &Model, options: &Options) -> Result<Findings, Bug> 
             }
         }));
     }
-    search::check(model, &options)
+    options
 }
 
 /// Such as `1,200,000/s`.

@@ -5,6 +5,7 @@
 mod code;
 pub(crate) mod effects;
 pub(crate) mod fold;
+pub(crate) mod footprint;
 mod scenario;
 mod show;
 mod spec;

@@ -47,7 +47,7 @@ pub enum DataKind {
     Message(Delivery),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Delivery {
     Unordered,
     Ordered,

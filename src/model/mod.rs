@@ -4,6 +4,7 @@
 //! a [`Draft`] of its own, which records what each step read.
 
 mod draft;
+mod in_place;
 mod moves;
 mod network;
 mod rules;
@@ -13,6 +14,7 @@ mod trace;
 mod world;
 
 pub(crate) use draft::{Draft, Patch, Source};
+pub(crate) use in_place::{Delta, Ends};
 pub use moves::{Limits, Move, Obstacle, Offer};
 pub use network::Letter;
 pub(crate) use network::{letters, takeable};

@@ -39,19 +39,31 @@ impl<'m, S: Source> Rules<'m, S> {
 
     /// Offers the moves on a message that is in flight and not behind another.
     pub fn offer_letter(&mut self, letter: &Letter, offers: &mut Vec<(Move, Offer)>) {
-        let arguments = vec![letter.message.clone(), Value::Instance(letter.from)];
-        let on = |step| Move { instance: letter.to, step, arguments: arguments.clone() };
+        self.offer_letter_to(letter, |_| true, offers);
+    }
+
+    /// As `offer_letter`, for the wanted steps only. The drop is `None`.
+    pub fn offer_letter_to(
+        &mut self,
+        letter: &Letter,
+        wanted: impl Fn(Option<StepId>) -> bool,
+        offers: &mut Vec<(Move, Offer)>,
+    ) {
+        let arguments = || vec![letter.message.clone(), Value::Instance(letter.from)];
+        let on = |step| Move { instance: letter.to, step, arguments: arguments() };
         let obstacle = match self.cut_off(letter) {
             Ok(obstacle) => obstacle,
-            Err(failure) => return offers.push((on(None), Offer::Failed(failure))),
+            Err(failure) if wanted(None) => return offers.push((on(None), Offer::Failed(failure))),
+            Err(_) => return,
         };
-        if obstacle.is_some() {
+        if obstacle.is_some() && wanted(None) {
             offers.push((on(None), Offer::Open));
         }
         let steps = &self.draft.model.spec().actors[letter.to.actor].steps;
-        for (id, step) in steps.iter().enumerate().filter(|(_, step)| is_on(step, letter)) {
-            let id = StepId::new(id);
-            self.offer(on(Some(id)), step, id, obstacle, offers);
+        for (id, step) in (0..).map(StepId).zip(steps) {
+            if wanted(Some(id)) && is_on(step, letter) {
+                self.offer(on(Some(id)), step, id, obstacle, offers);
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use super::rules::distinct;
 use super::{
     Draft, Letter, Limits, Model, Move, Obstacle, Offer, Outcome, Patch, Rules, Transition, World,
 };
-use crate::ir::{Fairness, FunctionId, Property, SharedId, StepId, VarId};
+use crate::ir::{FunctionId, Property, SharedId, StepId, VarId};
 use crate::value::{Instance, Value};
 use crate::vm::limits::MAX_FUEL;
 use crate::vm::{Failure, Host, Machine, State};
@@ -19,7 +19,7 @@ pub struct Attempt {
 }
 
 pub struct Stepper<'m> {
-    rules: Rules<'m, ()>,
+    pub(super) rules: Rules<'m, ()>,
 }
 
 impl<'m> Stepper<'m> {
@@ -103,19 +103,9 @@ impl<'m> Stepper<'m> {
 
     /// Every move of every instance: those on its messages, then its other steps as declared.
     pub fn all_offers(&mut self, world: &World) -> Vec<(Move, Offer)> {
-        let model = self.model();
         let mut offers = Vec::new();
         self.load(world);
-        for instance in model.instances() {
-            for letter in world.takeable(model, instance) {
-                self.rules.offer_letter(&letter, &mut offers);
-            }
-            for (id, step) in model.spec().actors[instance.actor].steps.iter().enumerate() {
-                if step.kind.messages().is_empty() {
-                    self.rules.offer_step(instance, StepId::new(id), &mut offers);
-                }
-            }
-        }
+        self.model().instances().for_each(|instance| self.offer_all_here(instance, &mut offers));
         offers
     }
 
@@ -123,6 +113,18 @@ impl<'m> Stepper<'m> {
     pub fn attempt(&mut self, world: &World, offer: (Move, Offer)) -> Attempt {
         self.load(world);
         self.attempt_here(offer)
+    }
+
+    /// Every outcome of one move: none, if it is not possible or its message is not there to take.
+    pub fn outcomes(&mut self, world: &World, taken: &Move) -> Vec<Outcome> {
+        let letter = taken.letter(self.model().spec());
+        let mut offers = Vec::new();
+        self.load(world);
+        if letter.as_ref().is_none_or(|own| self.takeable_here(own.to).any(|other| other == *own)) {
+            self.offer_here((taken.instance, taken.step), letter.as_ref(), &mut offers);
+        }
+        let offer = offers.into_iter().find(|(other, _)| other == taken);
+        offer.and_then(|offer| self.attempt_here(offer).outcomes.ok()).unwrap_or_default()
     }
 
     pub fn attempts(&mut self, world: &World) -> Vec<Attempt> {
@@ -147,8 +149,8 @@ impl<'m> Stepper<'m> {
 
     /// Whether no fair step is possible.
     pub fn is_at_rest(&mut self, world: &World) -> bool {
-        let spec = self.model().spec();
-        self.transitions(world).iter().all(|step| step.taken.fairness(spec) == Fairness::Unfair)
+        self.load(world);
+        self.is_at_rest_here()
     }
 
     /// What is possible under `limits`, less the faults.
@@ -162,16 +164,18 @@ impl<'m> Stepper<'m> {
 
     /// `final` is evaluated only in a world that is otherwise stuck.
     pub fn is_stuck(&mut self, world: &World) -> Result<bool, Failure> {
-        let halted = [Limits::Apply, Limits::Lifted].map(|l| self.progress(world, l).is_empty());
-        Ok(halted == [true; 2] && !self.is_final(world)?)
+        self.load(world);
+        self.is_stuck_here()
     }
 
     pub fn is_final(&mut self, world: &World) -> Result<bool, Failure> {
-        self.finds(world, &self.model().spec().finals, true)
+        self.load(world);
+        self.is_final_here()
     }
 
     pub fn is_inside_bound(&mut self, world: &World) -> Result<bool, Failure> {
-        Ok(!self.finds(world, &self.model().spec().bounds, false)?)
+        self.load(world);
+        self.is_inside_bound_here()
     }
 
     /// Evaluates a function that changes nothing.
@@ -183,11 +187,7 @@ impl<'m> Stepper<'m> {
         arguments: &[Value],
     ) -> Result<Value, Failure> {
         self.load(world);
-        let Rules { draft, machine, .. } = &mut self.rules;
-        machine.refuel();
-        let result = machine.call(&draft.model.program, draft, function, this, arguments);
-        draft.reset();
-        result
+        self.evaluate_here(function, this, arguments)
     }
 
     /// Sets the world that `old` refers to in later evaluations.
@@ -240,16 +240,8 @@ impl<'m> Stepper<'m> {
         Ok(world)
     }
 
-    fn finds(&mut self, world: &World, among: &[FunctionId], truth: bool) -> Result<bool, Failure> {
-        for condition in among {
-            if self.evaluate(world, *condition, None, &[])?.is_true() == truth {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    fn load(&mut self, world: &World) {
+    /// Makes this the world that it holds.
+    pub(crate) fn load(&mut self, world: &World) {
         let draft = &mut self.rules.draft;
         draft.reset();
         // Most cells are the same as last time, and comparing those is cheaper than cloning them.

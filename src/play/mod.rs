@@ -1,11 +1,13 @@
 //! Single runs of a design: scenarios, the scripts that replay a trace, and expectations.
 
 mod ages;
+pub mod conform;
 mod expectation;
 mod monitor;
 mod run;
 mod scenario;
 mod script;
+pub mod simulate;
 
 pub use ages::Ages;
 pub use expectation::{Actual, Difference, compare, search_options};

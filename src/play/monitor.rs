@@ -1,9 +1,10 @@
 //! Judging the safety properties along one run.
 
+use crate::ir::footprint::{Footprint, Part};
 use crate::ir::{PropertyId, PropertyKind};
-use crate::model::{Model, Stepper, Trace, World};
+use crate::model::{CellId, Delta, Model, Stepper, Trace, World};
 use crate::value::Value;
-use crate::vm::Failure;
+use crate::vm::{Failure, State};
 
 /// A safety property that is false, or that fails.
 #[derive(Clone, Debug)]
@@ -14,51 +15,95 @@ pub struct Breach {
     pub failure: Option<Failure>,
 }
 
-pub struct Monitor<'m> {
-    stepper: Stepper<'m>,
-    /// Each safety property, with every combination of its `for` values.
-    watched: Vec<(PropertyId, Bindings)>,
+/// A safety property, ready to be judged again and again.
+#[derive(Clone)]
+pub(super) struct Watched {
+    pub id: PropertyId,
+    pub kind: PropertyKind,
+    /// What its claim reads.
+    pub footprint: Footprint,
+    /// By cell, whether its claim may read it.
+    cells: Vec<bool>,
+    /// Every combination of its `for` values.
+    bindings: Result<Vec<Vec<Value>>, Failure>,
 }
 
-type Bindings = Result<Vec<Vec<Value>>, Failure>;
+impl Watched {
+    /// Every safety property, in declaration order.
+    pub fn all(model: &Model) -> Vec<Watched> {
+        let stepper = &mut Stepper::new(model).listening();
+        let properties = model.spec().properties.iter().enumerate();
+        let watched = properties.filter(|(_, p)| p.kind.is_safety()).map(|(id, property)| {
+            let footprint = Footprint::of(model.spec(), [property.claim]);
+            let mut cells = vec![false; model.shape.len()];
+            let read = footprint.reads.iter().flat_map(|part| cells_of(model, *part));
+            read.for_each(|cell| cells[cell.index()] = true);
+            let bindings = stepper.bindings(property);
+            Watched { id: PropertyId::new(id), kind: property.kind, footprint, cells, bindings }
+        });
+        watched.collect()
+    }
+
+    /// Whether a step changes anything that its claim reads.
+    pub fn is_touched_by(&self, delta: &Delta) -> bool {
+        delta.writes.iter().any(|(cell, _)| self.cells[cell.index()])
+            || delta.patches.iter().any(|(cell, _)| self.cells[cell.index()])
+    }
+
+    /// Whether it has to be judged again after a step, though it held before.
+    pub fn is_due_after(&self, delta: &Delta) -> bool {
+        self.kind != PropertyKind::Always || self.is_touched_by(delta)
+    }
+
+    /// Judges the world that the stepper holds, and the step from the one that it remembers.
+    pub fn judge(&self, stepper: &mut Stepper, stepped: bool) -> Option<Breach> {
+        let breach = |binding: &[Value], failure| {
+            Some(Breach { property: self.id, binding: binding.to_vec(), failure })
+        };
+        let claim = stepper.model().spec().properties[self.id].claim;
+        match &self.bindings {
+            Err(failure) => breach(&[], Some(failure.clone())),
+            Ok(_) if self.kind == PropertyKind::EveryStep && !stepped => None,
+            Ok(bindings) => (bindings.iter())
+                .find_map(|binding| match stepper.evaluate_here(claim, None, binding) {
+                    Ok(holds) if holds.is_true() => None,
+                    result => breach(binding, result.err()),
+                })
+                .filter(|_| self.kind != PropertyKind::AtRest || stepper.is_at_rest_here()),
+        }
+    }
+}
+
+fn cells_of(model: &Model, part: Part) -> Vec<CellId> {
+    let (shape, of) = (&model.shape, |actor| model.program.instances(actor));
+    match part {
+        Part::Shared(shared) => vec![shape.cell(State::Shared(shared))],
+        Part::Budgets => shape.budgets().collect(),
+        Part::Var(actor, var) => of(actor).map(|i| shape.cell(State::Var(i, var))).collect(),
+        Part::Timers(actor) => of(actor).flat_map(|i| shape.timers(i)).collect(),
+        Part::Up => model.instances().map(|i| shape.cell(State::Up(i))).collect(),
+        Part::Quiet | Part::InFlight(_) => {
+            model.instances().flat_map(|i| shape.mailboxes(i)).collect()
+        }
+    }
+}
+
+pub struct Monitor<'m> {
+    stepper: Stepper<'m>,
+    watched: Vec<Watched>,
+}
 
 impl<'m> Monitor<'m> {
     pub fn new(model: &'m Model) -> Self {
-        let mut stepper = Stepper::new(model).listening();
-        let watched = (model.spec().properties.iter().enumerate())
-            .filter(|(_, property)| property.kind.is_safety())
-            .map(|(id, property)| (PropertyId::new(id), stepper.bindings(property)))
-            .collect();
-        Monitor { stepper, watched }
+        Monitor { stepper: Stepper::new(model).listening(), watched: Watched::all(model) }
     }
 
     /// What a world breaks, and the step to it from `before`, in declaration order.
     pub fn breaches(&mut self, before: Option<&World>, world: &World) -> Vec<Breach> {
         let stepper = &mut self.stepper;
         stepper.set_before(before.unwrap_or(world));
-        let mut at_rest = None;
-        let breaches = self.watched.iter().filter_map(|(id, bindings)| {
-            let property = &stepper.model().spec().properties[*id];
-            let applies = match property.kind {
-                PropertyKind::EveryStep => before.is_some(),
-                PropertyKind::AtRest => *at_rest.get_or_insert_with(|| stepper.is_at_rest(world)),
-                _ => true,
-            };
-            let breach = |binding: &[Value], failure| {
-                Some(Breach { property: *id, binding: binding.to_vec(), failure })
-            };
-            match bindings {
-                Err(failure) => breach(&[], Some(failure.clone())),
-                Ok(_) if !applies => None,
-                Ok(bindings) => bindings.iter().find_map(|binding| {
-                    match stepper.evaluate(world, property.claim, None, binding) {
-                        Ok(holds) if holds.is_true() => None,
-                        result => breach(binding, result.err()),
-                    }
-                }),
-            }
-        });
-        breaches.collect()
+        stepper.load(world);
+        self.watched.iter().filter_map(|one| one.judge(stepper, before.is_some())).collect()
     }
 
     /// The first breach of each property along a trace, with the number of steps taken by then.
@@ -69,7 +114,7 @@ impl<'m> Monitor<'m> {
         for (at, end) in ends.take_while(|end| end.failure.is_none()).enumerate() {
             let before = at.checked_sub(1).map(|before| trace.world(before));
             for breach in self.breaches(before, &end.world) {
-                self.watched.retain(|(id, _)| *id != breach.property);
+                self.watched.retain(|one| one.id != breach.property);
                 found.push((at, breach));
             }
         }

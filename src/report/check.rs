@@ -8,9 +8,10 @@ use super::{
     Status, Story, SymmetryRow, UnusedStep, Verdict,
 };
 use crate::diagnostic::Diagnostic;
-use crate::ir::{PropertyKind, Spec};
+use crate::ir::{Property, PropertyId, PropertyKind, Spec};
 use crate::model::Trace;
 use crate::search::{self, Doubt, ErrorPlace, Findings, Judgement, Options, Unused};
+use crate::value::Value;
 
 /// A trace that a search found, and what it shows.
 #[derive(Clone, Debug)]
@@ -24,29 +25,37 @@ pub struct Finding<'a> {
     pub endless: bool,
 }
 
+impl<'a> Finding<'a> {
+    pub fn property(property: &Property, trace: &'a Trace) -> Self {
+        let fate = if property.kind == PropertyKind::Reachable { "reached" } else { "broken" };
+        let (name, endless) = (property.name.clone(), property.kind.is_liveness());
+        Finding { title: format!("{name} is {fate}"), name, trace, endless }
+    }
+
+    pub fn stuck(trace: &'a Trace) -> Self {
+        let title = "The design gets stuck".into();
+        Finding { name: "stuck".into(), title, trace, endless: false }
+    }
+
+    /// `None` where there is no initial world, and so no trace.
+    pub fn error(error: &'a search::ErrorFinding) -> Option<Self> {
+        let (name, title) = ("error".into(), "The design hits an error".into());
+        error.failure.as_ref().map(|_| Finding { name, title, trace: &error.trace, endless: false })
+    }
+}
+
 /// Every trace: those of the properties, then the stuck world's, then the error's.
 pub fn traces<'a>(spec: &Spec, findings: &'a Findings) -> Vec<Finding<'a>> {
+    let properties = findings.properties.iter().filter_map(|judgement| {
+        Some(Finding::property(&spec.properties[judgement.property], judgement.trace.as_ref()?))
+    });
+    let stuck = findings.stuck.as_ref().map(Finding::stuck);
     let mut all: Vec<Finding> = Vec::new();
-    let mut add = |name: &str, title: String, trace, endless| {
-        let mut name = name.to_string();
-        while all.iter().any(|other| other.name.to_lowercase() == name.to_lowercase()) {
-            name.push('_');
+    for mut one in properties.chain(stuck).chain(findings.error.as_ref().and_then(Finding::error)) {
+        while all.iter().any(|other| other.name.to_lowercase() == one.name.to_lowercase()) {
+            one.name.push('_');
         }
-        all.push(Finding { name, title, trace, endless });
-    };
-    for judgement in &findings.properties {
-        let property = &spec.properties[judgement.property];
-        let fate = if property.kind == PropertyKind::Reachable { "reached" } else { "broken" };
-        if let Some(trace) = &judgement.trace {
-            let title = format!("{} is {fate}", property.name);
-            add(&property.name, title, trace, property.kind.is_liveness());
-        }
-    }
-    if let Some(trace) = &findings.stuck {
-        add("stuck", "The design gets stuck".into(), trace, false);
-    }
-    if let Some(error) = findings.error.as_ref().filter(|error| error.failure.is_some()) {
-        add("error", "The design hits an error".into(), &error.trace, false);
+        all.push(one);
     }
     all
 }
@@ -137,18 +146,30 @@ impl PropertyReport {
                 Explained { story: Story::default(), reason: reason.into_iter().collect() }
             }
         };
+        let verdict = match judgement.verdict {
+            search::Verdict::Holds => Verdict::Holds,
+            search::Verdict::Broken => Verdict::Broken,
+            search::Verdict::Untested => Verdict::Untested,
+            search::Verdict::Incomplete(_) => Verdict::Incomplete,
+        };
+        Self::of(narrator, judgement.property, verdict, &judgement.binding, explained)
+    }
+
+    pub(super) fn of(
+        narrator: &Narrator,
+        id: PropertyId,
+        verdict: Verdict,
+        binding: &[Value],
+        explained: Explained,
+    ) -> Self {
+        let property = &narrator.spec().properties[id];
         PropertyReport {
             name: property.name.clone(),
             kind: property.kind.keyword().into(),
             doc: property.doc.clone(),
             place: narrator.place(property.span),
-            verdict: match judgement.verdict {
-                search::Verdict::Holds => Verdict::Holds,
-                search::Verdict::Broken => Verdict::Broken,
-                search::Verdict::Untested => Verdict::Untested,
-                search::Verdict::Incomplete(_) => Verdict::Incomplete,
-            },
-            binding: narrator.bindings(&property.bindings, &judgement.binding),
+            verdict,
+            binding: narrator.bindings(&property.bindings, binding),
             explained,
         }
     }

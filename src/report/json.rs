@@ -5,7 +5,10 @@ use schemars::generate::SchemaSettings;
 use serde::Serialize;
 
 use super::narrator::Places;
-use super::{DiagnosticReport, RefusalReport, Report, RunReport, Severity, VERSION};
+use super::{
+    ConformanceReport, DiagnosticReport, RefusalReport, Report, RunReport, Severity,
+    SimulationReport, VERSION,
+};
 use crate::diagnostic::{Diagnostic, harmless};
 use crate::source::Sources;
 
@@ -24,7 +27,7 @@ pub fn to_json(value: &impl Serialize) -> String {
     safe + "\n"
 }
 
-/// The JSON Schema of what `check --json` and `run --json` print.
+/// The JSON Schema of what the commands print with `--json`.
 pub fn schema() -> serde_json::Value {
     struct Output;
     impl JsonSchema for Output {
@@ -37,7 +40,9 @@ pub fn schema() -> serde_json::Value {
             refusal.insert("additionalProperties".into(), false.into());
             let [check, run] =
                 [generator.subschema_for::<Report>(), generator.subschema_for::<RunReport>()];
-            schemars::json_schema!({ "oneOf": [check, run, refusal] })
+            let simulate = generator.subschema_for::<SimulationReport>();
+            let conform = generator.subschema_for::<ConformanceReport>();
+            schemars::json_schema!({ "oneOf": [check, run, simulate, conform, refusal] })
         }
     }
     let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();

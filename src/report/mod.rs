@@ -5,6 +5,7 @@
 
 mod changes;
 mod check;
+mod conform;
 mod data;
 mod expectation;
 mod growth;
@@ -14,11 +15,13 @@ mod mermaid;
 mod narrator;
 mod reason;
 mod scenario;
+mod simulate;
 mod story;
 pub mod text;
 pub mod words;
 
 pub use check::{Finding, traces};
+pub use conform::*;
 pub use data::*;
 pub use expectation::{describe_difference, describe_settings};
 pub use itf::itf;
@@ -27,4 +30,5 @@ pub use mermaid::{mermaid, mermaid_markdown};
 pub use narrator::Narrator;
 pub use reason::Reasoner;
 pub use scenario::{as_scenario, as_scenarios};
+pub use simulate::SimulationReport;
 pub use story::*;

@@ -30,7 +30,7 @@ pub use findings::*;
 pub use options::*;
 
 use agenda::Agenda;
-use crew::Crew;
+pub(crate) use crew::Crew;
 use group::Group;
 use levels::Levels;
 use replay::Replayer;
@@ -39,7 +39,7 @@ use space::{Plan, Space};
 use starts::Starts;
 use verdicts::Court;
 use walker::Setting;
-use watch::Brake;
+pub(crate) use watch::Brake;
 
 use crate::ir::{ActorId, StepId, symmetry::prove};
 use crate::model::Model;

@@ -81,6 +81,12 @@ impl Brake {
         if self.pulled.load(Relaxed) { self.setback() } else { Ok(()) }
     }
 
+    /// The limit that was met, if one was.
+    #[inline]
+    pub fn stop(&self) -> Option<Stop> {
+        self.pulled.load(Relaxed).then(|| self.state().reason).flatten()
+    }
+
     /// Stops the search, unless it may take this much more memory.
     pub fn afford(&self, bytes: usize) -> Result<(), Setback> {
         if bytes >= LARGE_ALLOCATION {

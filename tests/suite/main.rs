@@ -3,6 +3,7 @@
 mod analysis;
 mod cli;
 mod command;
+mod conform;
 #[cfg(unix)]
 mod docs;
 mod exports;
@@ -13,6 +14,7 @@ mod library;
 mod lsp;
 mod reports;
 mod scenarios;
+mod simulate;
 mod starting;
 mod syntax;
 mod vm;

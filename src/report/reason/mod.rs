@@ -4,6 +4,7 @@
 
 mod condition;
 mod failure;
+mod impasse;
 mod liveness;
 mod obstacle;
 mod probe;

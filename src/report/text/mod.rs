@@ -1,13 +1,17 @@
 //! Reports for a terminal. The text has ANSI styles, which whoever prints it may strip.
 
 mod check;
+mod conform;
 mod page;
 mod run;
 mod section;
+mod simulate;
 mod stats;
 mod story;
 
 pub use check::{Look, check};
+pub use conform::conform;
 pub use page::{BAD, DEFAULT_WIDTH, DOUBTFUL, FAINT, GOOD, PLAIN, Page, STRONG};
 pub use run::run;
 pub use section::{Mark, Section, sections};
+pub use simulate::simulate;

@@ -1,0 +1,200 @@
+//! `feynman conform`.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::builder::RangedU64ValueParser;
+
+use super::limits::Resources;
+use super::load::SpecArguments;
+use super::{files, output, progress};
+use crate::diagnostic::Diagnostic;
+use crate::explore::{self, Exhibit, Verdicts};
+use crate::model::{Limits, Model};
+use crate::play::conform::{self, Conformance, Log, Malformed, Mistake, Terms};
+use crate::report::text::{self, FAINT, Mark};
+use crate::report::words::counted;
+use crate::report::{ConformanceReport, Note, RefusalReport, Status};
+use crate::search::{Options, Progress};
+use crate::{Design, Refusal};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    spec: SpecArguments,
+
+    /// Logs in JSON Lines, with no order between them; `-` is standard input
+    #[arg(value_name = "LOG", required = true)]
+    logs: Vec<PathBuf>,
+
+    /// Let this step go unlogged: a step, a message, `Actor.step` or a whole actor (repeatable)
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    hidden: Vec<String>,
+
+    /// Hold the logs to the spec's `atMost`, budgets and `bound` too
+    #[arg(long)]
+    limits: bool,
+
+    /// Judge just this property (repeatable)
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
+
+    #[command(flatten)]
+    resources: Resources,
+
+    /// Stop after trying this many worlds [default: 3 million, and 30 for each event]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    max_states: Option<u64>,
+
+    #[command(flatten)]
+    forms: Forms,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+struct Forms {
+    /// Tell this many of the explanation's last steps
+    #[arg(long, value_name = "N", default_value_t = Terms::default().kept, value_parser = RangedU64ValueParser::<usize>::new().range(1..=100_000))]
+    last: usize,
+
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+
+    /// Write the explanation as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Status, Refusal> {
+    let json = arguments.forms.json;
+    let (design, terms, options) = output::refusing_as_json(json, prepare(arguments))?;
+    let started = Instant::now();
+    let logs = arguments.logs.iter().map(|path| read(&design.model, path, json));
+    let logs = logs.collect::<Result<Vec<_>, _>>()?;
+    let conformance = output::refusing_as_json(json, judge(&design, &logs, &terms, options))?;
+
+    let subject = (&logs[..], terms.limits);
+    let report =
+        ConformanceReport::new(&design.narrator(), subject, &conformance, &design.warnings);
+    if json {
+        output::print_json(&report)?;
+    } else {
+        output::print(&text::conform(&report, output::width()))?;
+    }
+    if io::stderr().is_terminal() {
+        let elapsed = started.elapsed();
+        let rate = progress::rate(report.events as u64, elapsed);
+        output::tell(&format!("{FAINT}That took {elapsed:.1?} ({rate}).{FAINT:#}\n"));
+    }
+    if let Some(path) = &arguments.forms.html {
+        files::write(path, page(&design, &report, conformance).as_bytes())?;
+    }
+    Ok(report.status)
+}
+
+fn prepare(arguments: &Arguments) -> Result<(Design, Terms, Options), Refusal> {
+    let design = arguments.spec.load()?;
+    let mut seen = foldhash::HashSet::default();
+    let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+    if let Some(path) = arguments.logs.iter().find(|path| !seen.insert(real(path))) {
+        return Err(
+            Diagnostic::error(format!("the log `{}` is given twice", path.display())).into()
+        );
+    }
+    if let Some(path) = &arguments.forms.html {
+        files::spare_specs(path)?;
+        // As `--html *.jsonl` would have it.
+        if seen.contains(&real(path)) || path.extension().is_some_and(|it| it == "jsonl") {
+            return Err(files::failure("export to", path, "it is a log"));
+        }
+    }
+    let mut hidden = Vec::new();
+    for name in &arguments.hidden {
+        let steps = conform::hidden_steps(&design.model, name);
+        hidden.extend(steps.map_err(|mistake| diagnostic("--hidden", mistake))?);
+    }
+    let limits = if arguments.limits { Limits::Apply } else { Limits::Lifted };
+    let options = Options {
+        only: arguments.only.iter().map(|name| design.property(name)).collect::<Result<_, _>>()?,
+        max_states: arguments.max_states,
+        time_limit: arguments.resources.time_limit,
+        memory_limit: arguments.resources.memory_limit,
+        ..Options::default()
+    };
+    Ok((design, Terms { hidden, limits, kept: arguments.forms.last }, options))
+}
+
+fn read(model: &Model, path: &Path, json: bool) -> Result<Log, Refusal> {
+    let (name, log) = if path == Path::new("-") {
+        ("stdin".into(), Log::read(model, "stdin", io::stdin()))
+    } else {
+        let file = match std::fs::File::open(path) {
+            _ if path.is_dir() => {
+                Err(files::failure("read", path, "it is a folder; name its logs"))
+            }
+            opened => opened.map_err(|error| files::failure("read", path, error)),
+        };
+        let name = path.display().to_string();
+        let log = Log::read(model, &name, output::refusing_as_json(json, file)?);
+        (name, log)
+    };
+    log.or_else(|Malformed { line, mistake }| {
+        let refusal = Refusal::from(diagnostic(&format!("{name}:{line}"), mistake));
+        if json {
+            let mut report = RefusalReport::new(&refusal.diagnostics, &refusal.sources);
+            (report.diagnostics[0].file, report.diagnostics[0].line) = (Some(name), Some(line));
+            output::print_json(&report)?;
+        }
+        Err(refusal)
+    })
+}
+
+fn diagnostic(place: &str, Mistake { message, hint }: Mistake) -> Diagnostic {
+    Diagnostic { hint, ..Diagnostic::error(format!("{place}: {message}")) }
+}
+
+fn judge(
+    design: &Design,
+    logs: &[Log],
+    terms: &Terms,
+    options: Options,
+) -> Result<Conformance, Refusal> {
+    if logs.iter().all(Log::is_empty) {
+        let which =
+            if let [log] = logs { format!("`{}`", log.name) } else { "any of the logs".into() };
+        let hint = r#"an event is a line such as {"actor": "Client[0]", "step": "acquire"}"#;
+        return Err(Diagnostic::error(format!("there is no event in {which}")).hint(hint).into());
+    }
+    // Only now, so that Ctrl-C still ends a wait for standard input.
+    let options = Options { interrupt: super::limits::interrupt(), ..options };
+    let options = progress::shown(&options, |Progress { states, depth, elapsed, .. }| {
+        let (events, worlds) = (counted(depth, "event"), counted(states, "world"));
+        format!("{events} explained · {worlds} tried · {}s", elapsed.as_secs())
+    });
+    conform::conform(&design.model, logs, terms, &options)?.ok_or_else(|| {
+        let mistake = Diagnostic::error("the spec has no initial world, so it explains nothing");
+        mistake.hint("`feynman check` says why").into()
+    })
+}
+
+fn page(design: &Design, report: &ConformanceReport, conformance: Conformance) -> String {
+    let breaks = report.breaks.iter().flat_map(|breach| {
+        [Note::new(0, format!("It breaks {}.", breach.name))]
+            .into_iter()
+            .chain(breach.reason.clone())
+    });
+    let blocked = report.blocked.iter().flat_map(|blocked| {
+        let opening = Note::new(0, format!("{} cannot follow: `{}`", blocked.at, blocked.event));
+        let reason =
+            blocked.reason.iter().map(|note| Note { depth: note.depth + 1, ..note.clone() });
+        [opening].into_iter().chain(reason)
+    });
+    let reason = breaks.chain(blocked).chain(report.notes.clone()).collect();
+    let trace = Some(conformance.explanation.trace);
+    let exhibit = Exhibit::new(Mark::of(report.verdict), report.headline(), reason, trace);
+    let (events, explained) = (counted(report.events as u64, "event"), report.explained);
+    let headline = format!("{explained} of {events} explained");
+    explore::viewer(design, &Verdicts { headline, exhibits: vec![exhibit] })
+}

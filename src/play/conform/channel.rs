@@ -1,0 +1,309 @@
+//! The messages from one instance to another, as far as a log has shown them.
+//!
+//! A fault that nobody logs is not guessed ahead. The channel keeps every message that may still be
+//! there, and notes when a fault was possible. Once an event needs one, it is put into the run at
+//! that earlier moment. So one channel stands for all that the faults could have made of it.
+
+use std::collections::VecDeque;
+use std::hash::{Hash, Hasher};
+use std::ops::ControlFlow;
+
+use super::Partial;
+use super::leeway::Faults;
+use crate::ir::{CaseId, Delivery, StepId};
+use crate::value::Value;
+
+/// A moment at which a fault was possible. All are equal: for what can follow, it only matters
+/// that there was one.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Chance {
+    /// How many steps had been taken, not counting inferred ones.
+    pub time: u32,
+    /// `None` is the drop.
+    pub step: Option<StepId>,
+}
+
+impl PartialEq for Chance {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Chance {}
+
+impl Hash for Chance {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+/// Faults, each with the message that it is on.
+pub(super) type Inferred = Vec<(Chance, Value)>;
+
+/// Where a message that a step could be on is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Spot {
+    /// In a queue, behind this many others that have to be gone.
+    Behind(usize),
+    /// It has been taken before, and has to have been duplicated.
+    Spare,
+}
+
+impl Spot {
+    /// It needs no fault.
+    pub const FIRST: Spot = Spot::Behind(0);
+}
+
+/// What could have befallen a message in a queue, once those before it were gone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+struct Opening {
+    removal: Option<Chance>,
+    copy: Option<Chance>,
+    /// The removals of messages before it that `drops` has taken since, which its chances rely on.
+    after: Inferred,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Channel {
+    pub delivery: Delivery,
+    /// A queue, head first; or each message once, ascending, with its number of copies.
+    live: VecDeque<(Value, u32)>,
+    /// The messages that there may be any number of further copies of, ascending. A queue has at
+    /// most one, which comes before its head.
+    spare: VecDeque<(Value, Chance)>,
+    /// For the first messages of a queue. All but the last have a removal.
+    openings: Vec<Opening>,
+}
+
+impl Channel {
+    pub fn new(delivery: Delivery) -> Channel {
+        Channel { delivery, live: VecDeque::new(), spare: VecDeque::new(), openings: Vec::new() }
+    }
+
+    /// How much there is to copy.
+    pub fn size(&self) -> usize {
+        self.live.len() + self.spare.len()
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = &(Value, u32)> {
+        self.live.iter()
+    }
+
+    pub fn send(&mut self, message: &Value) {
+        match (self.delivery, self.find(message)) {
+            (Delivery::Ordered, _) => self.live.push_back((message.clone(), 1)),
+            (Delivery::Duplicating, Ok(_)) => {}
+            (_, Ok(at)) => self.live[at].1 += 1,
+            (_, Err(at)) => self.live.insert(at, (message.clone(), 1)),
+        }
+    }
+
+    pub fn duplicate(&mut self, message: &Value) {
+        match self.delivery {
+            Delivery::Ordered => self.live.push_front((message.clone(), 1)),
+            _ => self.send(message),
+        }
+    }
+
+    /// How many copies of a message could be taken in a row, with no fault.
+    pub fn copies(&self, message: &Value) -> u32 {
+        match self.delivery {
+            Delivery::Ordered => self.live.iter().take_while(|it| it.0 == *message).count() as u32,
+            _ => self.find(message).map_or(0, |at| self.live[at].1),
+        }
+    }
+
+    /// Takes a message at time `now`, and adds the faults that this needs.
+    pub fn take(
+        &mut self,
+        (message, spot): (&Value, Spot),
+        (faults, now): (&Faults, u32),
+        inferred: &mut Inferred,
+    ) {
+        let at_once = |step: Option<StepId>| step.map(|_| Chance { time: now, step });
+        let mut copy = at_once(faults.duplicate(case(message)));
+        let mut openings = std::mem::take(&mut self.openings).into_iter();
+        match (spot, self.delivery) {
+            (Spot::Spare, _) => {
+                let chance = self.find_spare(message).ok().map(|at| self.spare[at].1);
+                return inferred.extend(chance.map(|chance| (chance, message.clone())));
+            }
+            (Spot::Behind(ahead), Delivery::Ordered) => {
+                self.spare.clear();
+                for (at, (other, _)) in self.live.drain(..=ahead).enumerate() {
+                    let opening = openings.next().unwrap_or_default();
+                    inferred.extend(opening.after);
+                    if at == ahead {
+                        copy = copy.or(opening.copy);
+                    } else {
+                        let removal = opening.removal.or(at_once(faults.lose(case(&other))));
+                        inferred.extend(removal.map(|chance| (chance, other)));
+                    }
+                }
+            }
+            _ => match self.find(message) {
+                Ok(at) if self.live[at].1 > 1 => self.live[at].1 -= 1,
+                Ok(at) => _ = self.live.remove(at),
+                Err(_) => {}
+            },
+        }
+        copy.into_iter().for_each(|chance| self.keep_spare(message, chance));
+    }
+
+    pub fn purge(&mut self, cases: &[CaseId]) {
+        let stays = |message: &Value| !cases.contains(&case(message));
+        let mut gone = Inferred::new();
+        for (mut opening, (message, _)) in
+            std::mem::take(&mut self.openings).into_iter().zip(&self.live)
+        {
+            gone.append(&mut opening.after);
+            if stays(message) {
+                self.openings.push(Opening { after: std::mem::take(&mut gone), ..opening });
+            } else {
+                gone.extend(opening.removal.map(|chance| (chance, message.clone())));
+            }
+        }
+        self.live.retain(|(message, _)| stays(message));
+        self.spare.retain(|(message, _)| stays(message));
+    }
+
+    /// Notes the faults that `chance` says are possible now.
+    pub fn note_chances(&mut self, mut chance: impl FnMut(Fault, &Value) -> Option<Chance>) {
+        if self.delivery == Delivery::Unordered {
+            for at in 0..self.live.len() {
+                let message = self.live[at].0.clone();
+                if self.find_spare(&message).is_err() {
+                    chance(Fault::Copy, &message).inspect(|it| self.keep_spare(&message, *it));
+                }
+            }
+        } else if self.delivery == Delivery::Ordered {
+            for (at, (message, _)) in self.live.iter().enumerate() {
+                if at == self.openings.len() {
+                    self.openings.push(Opening::default());
+                }
+                let opening = &mut self.openings[at];
+                opening.copy = opening.copy.or_else(|| chance(Fault::Copy, message));
+                opening.removal = opening.removal.or_else(|| chance(Fault::Removal, message));
+                if opening.removal.is_none() {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Visits the fitting messages that need no fault.
+    pub fn each_at_hand(
+        &self,
+        wanted: &Partial,
+        mut visit: impl FnMut(&Value, Spot) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let range = match (self.delivery, wanted.exact()) {
+            (Delivery::Ordered, _) => 0..self.live.len().min(1),
+            (_, Some(message)) => self.find(message).map_or(0..0, |at| at..at + 1),
+            (_, None) => 0..self.live.len(),
+        };
+        let mut fitting = self.live.range(range).filter(|(message, _)| wanted.fits(message));
+        fitting.try_for_each(|(message, _)| visit(message, Spot::FIRST))
+    }
+
+    /// Visits the fitting messages that need one.
+    pub fn each_by_fault(
+        &self,
+        (wanted, faults): (&Partial, &Faults),
+        mut visit: impl FnMut(&Value, Spot) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        if self.delivery == Delivery::Ordered {
+            // Where any can be lost, the first of equal messages leaves most to choose from.
+            let mut seen = foldhash::HashSet::default();
+            for (at, message) in self.reachable(faults).enumerate().filter(|it| wanted.fits(it.1)) {
+                let is_only = faults.is_lossy && wanted.exact().is_some();
+                if (is_only || !faults.is_lossy || seen.insert(message)) && at > 0 {
+                    visit(message, Spot::Behind(at))?;
+                }
+                if is_only {
+                    break;
+                }
+            }
+        }
+        let range = match wanted.exact() {
+            Some(message) => self.find_spare(message).map_or(0..0, |at| at..at + 1),
+            None => 0..self.spare.len(),
+        };
+        // In a bag it makes no difference which copy is taken.
+        let is_apart = |it: &Value| self.delivery == Delivery::Ordered || self.find(it).is_err();
+        let mut spare =
+            self.spare.range(range).rev().filter(|it| wanted.fits(&it.0) && is_apart(&it.0));
+        spare.try_for_each(|(message, _)| visit(message, Spot::Spare))
+    }
+
+    /// Whether a step may find a fitting message here with no more being sent.
+    pub fn may_have(&self, wanted: &Partial) -> bool {
+        self.delivery == Delivery::Ordered || wanted.exact().is_none_or(|it| self.supply(it) > 0)
+    }
+
+    /// Whether nothing that is sent from now on could give such a step a further choice.
+    pub fn is_settled(&self, wanted: &Partial, faults: &Faults) -> bool {
+        if self.delivery != Delivery::Ordered {
+            return wanted.exact().is_some_and(|message| self.supply(message) > 0);
+        }
+        self.live.iter().enumerate().any(|(at, (message, _))| {
+            !self.may_be_gone(at, faults) || (faults.is_lossy && wanted.exact() == Some(message))
+        })
+    }
+
+    /// Whether every series of steps that `other` allows, this allows too. No more than `enough`
+    /// copies of one message can be of use.
+    pub fn covers(&self, other: &Channel, faults: &Faults, enough: u32) -> bool {
+        if self.delivery != Delivery::Ordered {
+            let mut messages =
+                other.live.iter().map(|it| &it.0).chain(other.spare.iter().map(|it| &it.0));
+            return messages.all(|it| self.supply(it) >= other.supply(it).min(enough));
+        }
+        let mut own = self.live.iter();
+        let has_all = faults.is_lossy && other.live.iter().all(|it| own.any(|mine| mine == it));
+        (has_all || (self.live == other.live && self.openings == other.openings))
+            && (other.spare.is_empty() || self.spare == other.spare)
+    }
+
+    /// A queue up to and with the first message that cannot be gone.
+    fn reachable(&self, faults: &Faults) -> impl Iterator<Item = &Value> {
+        let messages = self.live.iter().enumerate();
+        messages
+            .take_while(|(at, _)| *at == 0 || self.may_be_gone(at - 1, faults))
+            .map(|it| &it.1.0)
+    }
+
+    fn may_be_gone(&self, at: usize, faults: &Faults) -> bool {
+        self.openings.get(at).is_some_and(|opening| opening.removal.is_some())
+            || faults.lose(case(&self.live[at].0)).is_some()
+    }
+
+    /// How often a message that is not ordered can be taken.
+    fn supply(&self, message: &Value) -> u32 {
+        if self.find_spare(message).is_ok() { u32::MAX } else { self.copies(message) }
+    }
+
+    fn keep_spare(&mut self, message: &Value, chance: Chance) {
+        match self.find_spare(message) {
+            Ok(at) => self.spare[at].1 = chance,
+            Err(at) => self.spare.insert(at, (message.clone(), chance)),
+        }
+    }
+
+    fn find(&self, message: &Value) -> Result<usize, usize> {
+        self.live.binary_search_by(|(other, _)| other.cmp(message))
+    }
+
+    fn find_spare(&self, message: &Value) -> Result<usize, usize> {
+        self.spare.binary_search_by(|(other, _)| other.cmp(message))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fault {
+    /// A `lose` or a drop.
+    Removal,
+    Copy,
+}
+
+pub(super) fn case(message: &Value) -> CaseId {
+    if let Value::Case(case, _) = message { *case } else { CaseId(u32::MAX) }
+}

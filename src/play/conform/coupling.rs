@@ -1,0 +1,221 @@
+//! Which files have to be tried next, so that not every interleaving is.
+//!
+//! A *source* is a log, or the hidden steps of one instance. Start from a log that is not finished,
+//! and add every source whose future holds a step that could enable, disable or fail to commute
+//! with the next step of one that is already in. If the logs can be explained at all, they can be
+//! with a next step from that set: it is a strong stubborn set (Valmari, "Stubborn sets for reduced
+//! state space generation", 1991).
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use super::effects::{Effects, Kind, Resource};
+use super::judge::Judge;
+use super::leeway::Leeway;
+use super::node::Node;
+use super::{Event, Log, Mail};
+use crate::ir::CaseId;
+use crate::ir::footprint::Part;
+use crate::value::Instance;
+use crate::vm::State;
+
+/// How many logs are tried as the seed of a set.
+const MAX_SEEDS: usize = 8;
+
+/// Logs by their positions, and after them the instances that have hidden steps.
+pub(super) type Sources = SmallVec<[usize; 8]>;
+
+/// The other sources that matter to a kind, each with its `until`.
+#[derive(Default)]
+struct Rivals {
+    conflicting: Vec<(usize, u32)>,
+    sending: Vec<((usize, Instance), u32)>,
+}
+
+pub(super) struct Coupling<'a> {
+    logs: &'a [Log],
+    leeway: &'a Leeway<'a>,
+    sources: usize,
+    /// By log and distinct event, a position in `rivals`.
+    kinds: Vec<Vec<u32>>,
+    /// Those of the hidden sources come first.
+    rivals: Vec<Rivals>,
+}
+
+impl<'a> Coupling<'a> {
+    pub fn new(leeway: &'a Leeway, logs: &'a [Log], hidden: &[Vec<Event>], judge: &Judge) -> Self {
+        let effects = &mut Effects::new(leeway, judge);
+        let mut all = Vec::new();
+        for (at, events) in hidden.iter().enumerate() {
+            let mut kind = Kind { source: logs.len() + at, until: u32::MAX, ..Kind::default() };
+            events.iter().for_each(|event| effects.add(&mut kind, event));
+            all.push(kind);
+        }
+        let kinds = logs.iter().enumerate().map(|(source, log)| {
+            let mut known = HashMap::default();
+            let kinds = log.distinct.iter().map(|(event, _)| {
+                let from = event.mail.as_ref().and_then(|mail| mail.from);
+                let id =
+                    *known.entry((event.instance, event.steps[0], from)).or_insert_with(|| {
+                        let mut kind = Kind { source, ..Kind::default() };
+                        effects.add(&mut kind, event);
+                        all.push(kind);
+                        all.len() - 1
+                    });
+                all[id].reads.extend(event.state.iter().filter_map(|(state, _)| match state {
+                    State::Shared(shared) => Some(Resource::Shared(Part::Shared(*shared))),
+                    _ => None,
+                }));
+                id as u32
+            });
+            let kinds: Vec<_> = kinds.collect();
+            for (until, (event, _)) in (1..).zip(&log.entries) {
+                all[kinds[*event as usize] as usize].until = until;
+            }
+            kinds
+        });
+        let kinds = kinds.collect();
+        Coupling { logs, leeway, sources: logs.len() + hidden.len(), kinds, rivals: rivals(&all) }
+    }
+
+    /// The sources to try, the log that is furthest behind first. The set is grown from a log that
+    /// is not `passed`; it is empty if there is none.
+    pub fn select(&self, node: &Node, passed: &[usize]) -> Sources {
+        let share = |log: &usize| match node.positions.get(*log) {
+            Some(position) => (u64::from(*position) << 32) / self.logs[*log].len() as u64,
+            None => u64::MAX,
+        };
+        let unfinished = (0..self.logs.len()).filter(|log| self.has(node, *log, u32::MAX));
+        let mut seeds: Sources = unfinished.filter(|log| !passed.contains(log)).collect();
+        if seeds.len() > 1 {
+            seeds.sort_by_key(share);
+        }
+        if !self.leeway.infers && !seeds.is_empty() {
+            seeds.extend(self.logs.len()..self.sources);
+            return seeds;
+        }
+        let mut best: Option<Sources> = None;
+        // The first is taken even if it has to wait, so that a dead end is seen early.
+        let ready = seeds.iter().skip(1).filter(|log| self.is_ready(node, **log));
+        for seed in seeds.first().into_iter().chain(ready).take(MAX_SEEDS) {
+            let mut set = self.closure(node, *seed);
+            set.retain(|source| self.is_ready(node, *source));
+            if set.is_empty() {
+                set.push(*seed);
+            }
+            if best.as_ref().is_none_or(|best| set.len() < best.len()) {
+                best = Some(set);
+            }
+            if best.as_ref().is_some_and(|best| best.len() == 1) {
+                break;
+            }
+        }
+        let mut best = best.unwrap_or_default();
+        if best.len() > 1 {
+            best.sort_by_key(share);
+        }
+        best
+    }
+
+    /// The seed, and every source that its next step depends on.
+    pub fn closure(&self, node: &Node, seed: usize) -> Sources {
+        let mut set = Sources::from_elem(seed, 1);
+        let mut is_in = SmallVec::<[bool; 16]>::from_elem(false, self.sources);
+        is_in[seed] = true;
+        let mut next = 0;
+        while let Some(&source) = set.get(next) {
+            next += 1;
+            let (rivals, mail) = self.next_of(node, source);
+            let mut add = |source: usize, until, matters: &dyn Fn() -> bool| {
+                if !is_in[source] && self.has(node, source, until) && matters() {
+                    is_in[source] = true;
+                    set.push(source);
+                }
+            };
+            for ((source, sender), until) in &rivals.sending {
+                add(*source, *until, &|| {
+                    !mail.is_some_and(|it| self.is_settled(node, it, *sender))
+                });
+            }
+            // A step that lacks its message can only be helped by a sender.
+            if self.is_ready(node, source) {
+                rivals
+                    .conflicting
+                    .iter()
+                    .for_each(|(source, until)| add(*source, *until, &|| true));
+            }
+        }
+        set
+    }
+
+    /// Whether a source still has an event before `until`.
+    fn has(&self, node: &Node, source: usize, until: u32) -> bool {
+        let is_before = |position: &u32| *position < until.min(self.logs[source].len() as u32);
+        node.positions.get(source).is_none_or(is_before)
+    }
+
+    fn next_of(&self, node: &Node, source: usize) -> (&Rivals, Option<(Instance, &Mail)>) {
+        let Some(position) = node.positions.get(source) else {
+            return (&self.rivals[source - self.logs.len()], None);
+        };
+        let distinct = self.logs[source].entries[*position as usize].0 as usize;
+        let (event, _) = &self.logs[source].distinct[distinct];
+        let mail = event.mail.as_ref().map(|mail| (event.instance, mail));
+        (&self.rivals[self.kinds[source][distinct] as usize], mail)
+    }
+
+    /// False only if its next step needs a message that is yet to be sent.
+    fn is_ready(&self, node: &Node, source: usize) -> bool {
+        self.next_of(node, source).1.is_none_or(|(to, mail)| {
+            let mut channels = node.network.carrying(self.leeway.model, to, mail);
+            channels.any(|(_, channel)| channel.may_have(&mail.message))
+        })
+    }
+
+    fn is_settled(&self, node: &Node, (to, mail): (Instance, &Mail), sender: Instance) -> bool {
+        let mut channels = node.network.carrying(self.leeway.model, to, mail);
+        let faults = self.leeway.inferred(to);
+        channels.any(|(from, channel)| from == sender && channel.is_settled(&mail.message, faults))
+    }
+}
+
+fn rivals(kinds: &[Kind]) -> Vec<Rivals> {
+    fn extend<K: Ord>(into: &mut BTreeMap<K, u32>, key: K, until: u32) {
+        let longest = into.entry(key).or_default();
+        *longest = until.max(*longest);
+    }
+    let mut users: [HashMap<Resource, BTreeMap<usize, u32>>; 2] = Default::default();
+    let mut senders: HashMap<CaseId, BTreeMap<(usize, Instance), u32>> = HashMap::default();
+    for Kind { source, until, reads, writes, sends, .. } in kinds {
+        for (users, used) in users.iter_mut().zip([reads, writes]) {
+            used.iter().for_each(|it| extend(users.entry(*it).or_default(), *source, *until));
+        }
+        for (case, sender) in sends {
+            extend(senders.entry(*case).or_default(), (*source, *sender), *until);
+        }
+    }
+    let [readers, writers] = &users;
+    // The order of writes to a variable that no step reads, such as a ghost, changes no step.
+    let is_read = |it: &&Resource| !matches!(it, Resource::Shared(_)) || readers.contains_key(it);
+    let rivals = kinds.iter().map(|kind| {
+        let (mut conflicting, mut sending) = (BTreeMap::new(), BTreeMap::new());
+        let writing =
+            kind.reads.iter().chain(&kind.writes).filter(is_read).flat_map(|it| writers.get(it));
+        for (source, until) in
+            writing.chain(kind.writes.iter().flat_map(|it| readers.get(it))).flatten()
+        {
+            extend(&mut conflicting, *source, *until);
+        }
+        for (case, from) in &kind.takes {
+            let all = senders.get(case).into_iter().flatten();
+            let fitting = all.filter(|((_, sender), _)| from.is_none_or(|from| from == *sender));
+            fitting.for_each(|(sender, until)| extend(&mut sending, *sender, *until));
+        }
+        conflicting.remove(&kind.source);
+        sending.retain(|(source, _), _| *source != kind.source);
+        Rivals { conflicting: Vec::from_iter(conflicting), sending: Vec::from_iter(sending) }
+    });
+    rivals.collect()
+}

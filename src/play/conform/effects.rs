@@ -1,0 +1,116 @@
+//! What events read and write, which decides whether their order matters.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+
+use super::Event;
+use super::judge::Judge;
+use super::leeway::Leeway;
+use crate::ir::footprint::{Footprint, Part};
+use crate::ir::{ActorId, CaseId, PropertyId, StepId, StepKind};
+use crate::value::Instance;
+
+/// Two steps commute unless one writes what the other reads or writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Resource {
+    /// A shared variable, or who is up.
+    Shared(Part),
+    Own(Instance),
+    /// Sending reads it, since sends commute. `drops` writes it, and so does whatever may change
+    /// which faults are possible.
+    Mail(Instance, CaseId),
+    /// Written by the steps that a property can see, whose order decides whether it is broken.
+    Sight(PropertyId),
+}
+
+/// The steps of one source that have the same effects.
+#[derive(Default)]
+pub(super) struct Kind {
+    pub source: usize,
+    /// The source has no more of them once it has got this far.
+    pub until: u32,
+    pub reads: BTreeSet<Resource>,
+    pub writes: BTreeSet<Resource>,
+    pub sends: BTreeSet<(CaseId, Instance)>,
+    /// With the sender, where the log names it.
+    pub takes: BTreeSet<(CaseId, Option<Instance>)>,
+}
+
+pub(super) struct Effects<'a> {
+    leeway: &'a Leeway<'a>,
+    judge: &'a Judge,
+    steps: HashMap<(ActorId, StepId), Footprint>,
+    /// By actor, what the links to it read.
+    links: Vec<BTreeSet<Part>>,
+    /// The instances whose messages are at the mercy of timing, each with what decides which
+    /// faults are possible if it is fickle.
+    exposed: Vec<(Instance, BTreeSet<Part>)>,
+}
+
+impl<'a> Effects<'a> {
+    pub fn new(leeway: &'a Leeway, judge: &'a Judge) -> Self {
+        let (model, spec) = (leeway.model, leeway.model.spec());
+        let links = model.actors().map(|actor| {
+            let links = spec.links.iter().filter(|link| link.to.contains(&actor));
+            Footprint::of(spec, links.map(|link| link.condition)).reads
+        });
+        let links: Vec<_> = links.collect();
+        let exposed = model.instances().filter_map(|instance| {
+            let steps = &spec.actors[instance.actor].steps;
+            if !leeway.declared(instance).is_fickle {
+                let purges = steps.iter().any(|step| !drops(&step.kind).is_empty());
+                return purges.then_some((instance, BTreeSet::new()));
+            }
+            let faults = steps.iter().filter(|step| !super::is_logged(step));
+            let guards = Footprint::of(spec, faults.flat_map(|step| step.guards.clone())).reads;
+            Some((instance, &guards | &links[instance.actor.index()]))
+        });
+        let exposed = exposed.collect();
+        Effects { leeway, judge, steps: HashMap::default(), links, exposed }
+    }
+
+    pub fn add(&mut self, kind: &mut Kind, event: &Event) {
+        let (spec, this) = (self.leeway.model.spec(), event.instance);
+        let is_shared = |part: &&Part| matches!(part, Part::Shared(_) | Part::Up);
+        let shared = |parts: &BTreeSet<Part>| -> Vec<_> {
+            parts.iter().filter(is_shared).map(|part| Resource::Shared(*part)).collect()
+        };
+        kind.writes.insert(Resource::Own(this));
+        if let Some(mail) = &event.mail {
+            kind.takes.insert((mail.case, mail.from));
+            kind.reads.extend(shared(&self.links[this.actor.index()]));
+        }
+        for id in event.steps.iter().flatten() {
+            let step = &spec.actors[this.actor].steps[*id];
+            let footprint = (self.steps.entry((this.actor, *id)))
+                .or_insert_with(|| Footprint::of_step(spec, this.actor, step));
+            kind.reads.extend(shared(&footprint.reads));
+            kind.writes.extend(shared(&footprint.writes));
+            kind.writes.extend(drops(&step.kind).iter().map(|case| Resource::Mail(this, *case)));
+            kind.sends.extend(footprint.sends.iter().map(|case| (*case, this)));
+            for (to, weather) in &self.exposed {
+                let faults = self.leeway.declared(*to);
+                let mail = faults.receives.iter().map(|case| (case, Resource::Mail(*to, *case)));
+                let stirs =
+                    footprint.writes.iter().filter(is_shared).any(|it| weather.contains(it));
+                if faults.is_fickle && (stirs || *to == this) {
+                    kind.writes.extend(mail.map(|(_, resource)| resource));
+                } else {
+                    kind.reads
+                        .extend(mail.filter(|it| footprint.sends.contains(it.0)).map(|it| it.1));
+                }
+            }
+            let watched = self.judge.watched.iter();
+            let seeing = watched.filter(|one| !one.footprint.reads.is_disjoint(&footprint.writes));
+            kind.writes.extend(seeing.map(|one| Resource::Sight(one.id)));
+        }
+    }
+}
+
+fn drops(kind: &StepKind) -> &[CaseId] {
+    match kind {
+        StepKind::Crash { drops } | StepKind::Stop { drops } => drops,
+        _ => &[],
+    }
+}

@@ -1,0 +1,169 @@
+//! One line of a log, in the spec's terms.
+
+use serde_json::Value as Json;
+use smallvec::SmallVec;
+
+use super::Partial;
+use super::decode::{Decoded, Decoder, Mistake};
+use crate::ir::{CaseId, SharedId, Spec, Step, StepId, StepKind, TimerId, Type, VarId};
+use crate::model::{Letter, Move};
+use crate::value::{Instance, Value};
+use crate::vm::State;
+
+/// The keys that mean something, in the order that a line is written.
+pub(super) const KEYS: [&str; 7] = ["actor", "step", "on", "from", "msg", "inputs", "state"];
+
+/// What a log says about one step.
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub instance: Instance,
+    /// The declared steps that it could be, or `None` for a drop.
+    pub steps: SmallVec<[Option<StepId>; 2]>,
+    /// The message that it is on.
+    pub mail: Option<Mail>,
+    /// By position; empty if none is given.
+    pub inputs: Vec<Partial>,
+    /// After the step.
+    pub state: Vec<(State, Partial)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Mail {
+    pub case: CaseId,
+    pub from: Option<Instance>,
+    pub message: Partial,
+}
+
+impl Mail {
+    pub fn fits(&self, letter: &Letter) -> bool {
+        letter.case() == Some(self.case)
+            && self.from.is_none_or(|from| from == letter.from)
+            && self.message.fits(&letter.message)
+    }
+}
+
+impl Event {
+    /// Every way to take a step, on any message of this kind.
+    pub(super) fn open(instance: Instance, step: Option<StepId>, on: Option<CaseId>) -> Event {
+        let mail = on.map(|case| Mail { case, from: None, message: Partial::Any });
+        Event { instance, steps: [step][..].into(), mail, inputs: Vec::new(), state: Vec::new() }
+    }
+
+    /// Of a line that has an `actor`. A null counts as left out.
+    pub(super) fn decode(decoder: &Decoder, line: &Json) -> Decoded<Event> {
+        let [actor, step, on, from, msg, inputs, state] =
+            KEYS.map(|key| line.get(key).filter(|json| !json.is_null()));
+        let spec = decoder.model.spec();
+        let instance = decoder.instance(actor.unwrap_or(&Json::Null), "actor")?;
+        let steps = named_steps(spec, instance, text(step, "step")?, text(on, "on")?)?;
+        let declared = &spec.actors[instance.actor].steps[steps[0]];
+        // On any other step, `from` and `msg` are the application's own.
+        let mail = declared.kind.messages().first().map(|case| -> Decoded<Mail> {
+            let from = from.map(|from| decoder.instance(from, "from")).transpose()?;
+            Ok(Mail { case: *case, from, message: decoder.case(msg, *case, &[], "msg")? })
+        });
+        let inputs = inputs.map(|json| {
+            let fields = declared.inputs.iter().map(|input| (&*input.name, input.ty.clone()));
+            decoder.record(json, &fields.collect::<Vec<_>>(), "inputs")
+        });
+        let state = state.map(|json| variables(decoder, instance, json));
+        Ok(Event {
+            instance,
+            steps: steps.into_iter().map(Some).collect(),
+            mail: mail.transpose()?,
+            inputs: inputs.transpose()?.unwrap_or_default(),
+            state: state.transpose()?.unwrap_or_default(),
+        })
+    }
+
+    pub fn fits_inputs(&self, spec: &Spec, taken: &Move) -> bool {
+        self.inputs.iter().zip(taken.inputs(spec)).all(|(given, input)| given.fits(input))
+    }
+
+    /// The variables that are not as it says, with the values that they have.
+    pub fn misfits<'a>(
+        &'a self,
+        value_of: impl Fn(State) -> &'a Value,
+    ) -> impl Iterator<Item = (State, &'a Partial, &'a Value)> {
+        let all = self.state.iter().map(move |(state, given)| (*state, given, value_of(*state)));
+        all.filter(|(_, given, value)| !given.fits(value))
+    }
+}
+
+/// Whether a log may name it. The others are inferred.
+pub fn is_logged(step: &Step) -> bool {
+    !matches!(step.kind, StepKind::Lose(_) | StepKind::Duplicate(_))
+}
+
+fn text<'j>(json: Option<&'j Json>, key: &str) -> Decoded<Option<&'j str>> {
+    json.map(|json| json.as_str().ok_or_else(|| Mistake::expected(key, "a name", json))).transpose()
+}
+
+/// At least one; and all are on the same message, or on none.
+fn named_steps(
+    spec: &Spec,
+    instance: Instance,
+    step: Option<&str>,
+    on: Option<&str>,
+) -> Decoded<Vec<StepId>> {
+    let actor = &spec.actors[instance.actor];
+    let steps = || (0..).map(StepId).zip(&actor.steps).filter(|(_, step)| is_logged(step));
+    let handles = |step: &Step| matches!(step.kind, StepKind::On(_));
+    let message = |step: &Step| step.kind.messages().first().map(|case| &spec.cases[*case]);
+    let is_on = |step: &Step, on| message(step).is_some_and(|it| it.name == on || it.path == on);
+    let mut found: Vec<_> = match (step, on) {
+        (Some(name), _) => steps().filter(|(_, it)| !handles(it) && it.name == name).collect(),
+        (None, Some(on)) => steps().filter(|(_, it)| handles(it) && is_on(it, on)).collect(),
+        (None, None) => {
+            let mistake = Mistake::new("this event has an `actor`, but no `step` or `on`");
+            return Err(mistake.hint("say what it did, or leave `actor` out of such a line"));
+        }
+    };
+    // Of two messages with one name, the bare name means the spec's own.
+    found.sort_by_key(|(_, it)| message(it).map(|case| &*case.path) != on);
+    let Some((_, first)) = found.first() else {
+        let (name, is_message) = (step.or(on).unwrap_or_default(), step.is_none());
+        let alike = steps().filter(|(_, it)| handles(it) == is_message).map(|(_, it)| &*it.name);
+        let lack =
+            format!("`{}` has no {}", actor.name, if is_message { "`on` for" } else { "step" });
+        let mistake = Mistake::unknown(&lack, name, alike);
+        return Err(if ["lose", "duplicate", "drop"].contains(&name) {
+            mistake.hint("what the network does is never logged: feynman infers it")
+        } else if steps().any(|(_, it)| it.name == name) {
+            mistake.hint(format!("write it under `{}`", if is_message { "step" } else { "on" }))
+        } else {
+            mistake
+        });
+    };
+    if on.is_some_and(|on| !is_on(first, on)) {
+        let mistake = Mistake::new(format!("`{}` is not a step on that message", first.name));
+        return Err(mistake.hint("give `step` or `on`, and not both"));
+    }
+    let same = found.iter().filter(|(_, it)| it.kind.messages() == first.kind.messages());
+    Ok(same.map(|(id, _)| *id).collect())
+}
+
+/// Everything that `state` can name: the instance's variables and timers, and the shared variables.
+pub fn nameable(spec: &Spec, instance: Instance) -> impl Iterator<Item = (&str, State, &Type)> {
+    let actor = &spec.actors[instance.actor];
+    let own = (0..).map(VarId).zip(&actor.variables);
+    let timers = (0..).map(TimerId).zip(&actor.timers);
+    let shared = (0..).map(SharedId).zip(&spec.shared);
+    (own.map(move |(id, var)| (&*var.name, State::Var(instance, id), &var.ty)))
+        .chain(timers.map(move |(id, it)| (&*it.name, State::Timer(instance, id), &Type::Bool)))
+        .chain(shared.map(|(id, var)| (&*var.name, State::Shared(id), &var.ty)))
+}
+
+fn variables(decoder: &Decoder, instance: Instance, json: &Json) -> Decoded<Vec<(State, Partial)>> {
+    let spec = decoder.model.spec();
+    let object = json.as_object().ok_or_else(|| Mistake::expected("state", "an object", json))?;
+    let variable = |(key, json): (&String, &Json)| {
+        let found = nameable(spec, instance).find(|(name, ..)| name == key);
+        let (_, state, ty) = found.ok_or_else(|| {
+            let lack = format!("`{}` has no variable", spec.actors[instance.actor].name);
+            Mistake::unknown(&lack, key, nameable(spec, instance).map(|(name, ..)| name))
+        })?;
+        Ok((state, decoder.value(json, ty, &format!("state.{key}"))?))
+    };
+    object.iter().map(variable).collect()
+}

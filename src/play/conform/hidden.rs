@@ -1,0 +1,42 @@
+//! The steps that may go unlogged.
+
+use super::decode::{Decoder, Mistake};
+use super::is_logged;
+use crate::ir::StepId;
+use crate::model::Model;
+use crate::value::Instance;
+
+/// The steps that a name stands for: `expire` or `Ping` is every step or handler of that name,
+/// `Server.expire` is one actor's or instance's, and `Server` is all of that one's steps.
+pub fn hidden_steps(model: &Model, name: &str) -> Result<Vec<(Instance, StepId)>, Mistake> {
+    let (spec, decoder) = (model.spec(), Decoder::new(model));
+    let steps = model.instances().flat_map(|instance| {
+        let steps = (0..).map(StepId).zip(&spec.actors[instance.actor].steps);
+        steps.filter(|(_, step)| is_logged(step)).map(move |(id, step)| (instance, id, step))
+    });
+    let steps: Vec<_> = steps.collect();
+    let is = |instance: Instance, who: &str| {
+        spec.actors[instance.actor].name == who || decoder.named(who) == Some(instance)
+    };
+    let named = steps.iter().filter(|(instance, _, step)| {
+        step.name == name
+            || is(*instance, name)
+            || name
+                .rsplit_once('.')
+                .is_some_and(|(who, what)| is(*instance, who) && step.name == what)
+    });
+    let named: Vec<_> = named.map(|(instance, id, _)| (*instance, *id)).collect();
+    if !named.is_empty() {
+        return Ok(named);
+    }
+    let known = steps.iter().map(|(instance, _, step)| match name.contains('.') {
+        true => format!("{}.{}", spec.actors[instance.actor].name, step.name),
+        false => step.name.clone(),
+    });
+    let known: Vec<_> = known.collect();
+    let mistake = Mistake::unknown("the spec has no step", name, known.iter().map(String::as_str));
+    Err(match name {
+        "lose" | "duplicate" | "drop" => mistake.hint("what the network does is always inferred"),
+        _ => mistake,
+    })
+}

@@ -1,0 +1,105 @@
+//! Where the logs cannot go on, and which of them is to blame.
+
+use std::cmp::Reverse;
+use std::ops::ControlFlow;
+
+use super::level::Climber;
+use super::node::{Cause, Node};
+use super::{Event, Mail, Partial};
+use crate::model::{Attempt, Letter, Stepper};
+
+/// How many of the nodes that got furthest are looked at, and how many messages for each event.
+const MAX_NODES: usize = 256;
+const MAX_LETTERS: usize = 16;
+
+/// An event that cannot come next.
+#[derive(Clone, Debug)]
+pub struct Impasse {
+    pub log: usize,
+    pub position: usize,
+    /// The moves of its step, on the messages that fit, whatever their inputs.
+    pub attempts: Vec<Attempt>,
+    /// The messages of its kind that the instance could take, whether or not they fit.
+    pub letters: Vec<Letter>,
+}
+
+impl Impasse {
+    /// How near the event comes to being possible.
+    fn nearness(&self) -> usize {
+        let runs = self.attempts.iter().any(|attempt| attempt.outcomes.is_ok());
+        usize::from(!self.letters.is_empty())
+            + 2 * usize::from(!self.attempts.is_empty())
+            + 4 * usize::from(runs)
+    }
+}
+
+/// The node at which the next events are nearest to being possible, and those that are not, the
+/// likeliest cause first. A log that has moved on since `soon_after` comes last.
+pub(super) fn blame(
+    climber: &mut Climber,
+    stepper: &mut Stepper,
+    (nodes, soon_after): (Vec<Node>, Option<Node>),
+) -> Option<(Node, Vec<Impasse>)> {
+    let examined = nodes.into_iter().take(MAX_NODES).map(|mut node| {
+        climber.matcher.enter(&mut node);
+        let logs = 0..climber.logs.len();
+        let impasses: Vec<_> =
+            logs.filter_map(|log| impasse(climber, stepper, &node, log)).collect();
+        (node, impasses)
+    });
+    let (node, mut impasses) =
+        examined.min_by_key(|(_, all)| Reverse(all.iter().map(Impasse::nearness).max()))?;
+    impasses.sort_by_cached_key(|one| {
+        let moved =
+            soon_after.as_ref().is_some_and(|it| it.positions[one.log] < node.positions[one.log]);
+        // A log that waits for another has that one's closure within its own.
+        (moved, climber.coupling.closure(&node, one.log).len(), Reverse(one.nearness()))
+    });
+    Some((node, impasses))
+}
+
+fn impasse(
+    climber: &mut Climber,
+    stepper: &mut Stepper,
+    node: &Node,
+    log: usize,
+) -> Option<Impasse> {
+    let position = node.positions[log] as usize;
+    let event = (position < climber.logs[log].len()).then(|| climber.logs[log].event(position))?;
+    climber.matcher.gather(node, (event, Cause::Hidden), 1, &mut Vec::new()).continue_value()?;
+    let fitting = |mail: &Mail| {
+        let mut letters = Vec::new();
+        _ = node.network.each_fitting(climber.leeway, (event.instance, mail), |letter, _| {
+            letters.extend((!letters.contains(&letter)).then_some(letter));
+            if letters.len() < MAX_LETTERS {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        });
+        letters
+    };
+    let (attempts, letters) = match &event.mail {
+        None => (attempts(stepper, node, event, None), Vec::new()),
+        Some(mail) => (
+            fitting(mail).iter().flat_map(|it| attempts(stepper, node, event, Some(it))).collect(),
+            fitting(&Mail { case: mail.case, from: None, message: Partial::Any }),
+        ),
+    };
+    Some(Impasse { log, position, attempts, letters })
+}
+
+fn attempts(
+    stepper: &mut Stepper,
+    node: &Node,
+    event: &Event,
+    on: Option<&Letter>,
+) -> Vec<Attempt> {
+    let mut offers = Vec::new();
+    stepper.load(&node.world);
+    event
+        .steps
+        .iter()
+        .for_each(|step| stepper.offer_here((event.instance, *step), on, &mut offers));
+    offers.into_iter().map(|offer| stepper.attempt(&node.world, offer)).collect()
+}

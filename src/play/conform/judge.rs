@@ -1,0 +1,106 @@
+//! Judging safety properties where the messages in flight are kept apart from the world.
+
+use std::collections::BTreeSet;
+
+use super::channel::case;
+use super::network::Network;
+use crate::ir::footprint::Part;
+use crate::ir::{Delivery, PropertyKind};
+use crate::model::{Delta, Patch, Stepper};
+use crate::play::Breach;
+use crate::play::monitor::Watched;
+use crate::value::{Instance, Items, Value};
+
+/// Whether `quiet`, `inFlight` or being at rest can decide it.
+pub(super) fn reads_network(watched: &Watched) -> bool {
+    let is_network = |part: &Part| matches!(part, Part::Quiet | Part::InFlight(_));
+    watched.kind == PropertyKind::AtRest || watched.footprint.reads.iter().any(is_network)
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Judge {
+    pub watched: Vec<Watched>,
+    pub reads_network: bool,
+    pub looks_back: bool,
+    /// Whether each distinct message matters, or only that there is one.
+    seeks_rest: bool,
+    reads: BTreeSet<Part>,
+}
+
+impl Judge {
+    /// `bound` is what else is going to be evaluated on the worlds that it shows.
+    pub fn new(watched: Vec<Watched>, bound: &BTreeSet<Part>) -> Judge {
+        let reads = watched.iter().flat_map(|one| &one.footprint.reads).chain(bound);
+        let reads: BTreeSet<_> = reads.copied().collect();
+        let seeks_rest = watched.iter().any(|one| one.kind == PropertyKind::AtRest);
+        Judge {
+            reads_network: seeks_rest || reads.range(Part::Quiet..).next().is_some(),
+            looks_back: watched.iter().any(|one| one.kind == PropertyKind::EveryStep),
+            seeks_rest,
+            reads,
+            watched,
+        }
+    }
+
+    /// Puts as much of the network into the stepper's world as can change a verdict.
+    pub fn show(&self, stepper: &mut Stepper, network: &Network) {
+        if self.reads_network {
+            stepper.model().instances().for_each(|to| self.show_to(stepper, network, to));
+        }
+    }
+
+    /// Brings the stepper's world past a step of `this`. `network` is already past it.
+    pub fn follow(&self, stepper: &mut Stepper, network: &Network, this: Instance, delta: &Delta) {
+        delta.writes.iter().for_each(|(cell, value)| stepper.set(*cell, value.clone()));
+        for (_, patch) in delta.patches.iter().filter(|_| self.reads_network) {
+            let to = if let Patch::Send { to, .. } = patch { *to } else { this };
+            self.show_to(stepper, network, to);
+        }
+    }
+
+    /// What the stepper's world breaks, of the properties that are `due`.
+    pub fn breaches(
+        &self,
+        stepper: &mut Stepper,
+        stepped: bool,
+        due: impl Fn(&Watched) -> bool,
+    ) -> Vec<Breach> {
+        let due = self.watched.iter().filter(|one| due(one));
+        due.filter_map(|one| one.judge(stepper, stepped)).collect()
+    }
+
+    fn show_to(&self, stepper: &mut Stepper, network: &Network, to: Instance) {
+        let is_counted = |message: &Value| self.reads.contains(&Part::InFlight(case(message)));
+        let counts_any = matches!(self.reads.last(), Some(Part::InFlight(_)));
+        fill(stepper, network, to, |delivery, first| match delivery {
+            _ if is_counted(first) => (usize::MAX, u32::MAX),
+            Delivery::Ordered if counts_any => (usize::MAX, 1),
+            _ if self.seeks_rest => (usize::MAX, 1),
+            _ => (1, 1),
+        });
+    }
+}
+
+/// Fills an instance's mailboxes. `most` gives, for a channel's delivery and first message, how
+/// many of its entries to put in and how many copies of each.
+pub(super) fn fill(
+    stepper: &mut Stepper,
+    network: &Network,
+    to: Instance,
+    most: impl Fn(Delivery, &Value) -> (usize, u32),
+) {
+    let model = stepper.model();
+    let mut mailboxes = [(); 2].map(|()| Value::Map(Items::default()));
+    for (from, channel) in network.towards(to) {
+        let Some((first, _)) = channel.live().next() else { continue };
+        let (entries, most) = most(channel.delivery, first);
+        let mailbox = &mut mailboxes[usize::from(channel.delivery == Delivery::Ordered)];
+        for (message, copies) in channel.live().take(entries) {
+            let send = Patch::Send { from, to, message: message.clone() };
+            (0..most.min(*copies)).for_each(|_| send.apply(model, mailbox));
+        }
+    }
+    for (ordered, mailbox) in [false, true].into_iter().zip(mailboxes) {
+        stepper.set(model.shape.mailbox(to, ordered), mailbox);
+    }
+}

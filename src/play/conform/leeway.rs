@@ -1,0 +1,119 @@
+//! What the network may do to each actor's messages without anybody logging it.
+
+use foldhash::HashMap;
+
+use super::Log;
+use crate::ir::{ActorId, CaseId, Delivery, FunctionId, Step, StepId, StepKind};
+use crate::model::Model;
+use crate::value::{Instance, Items, Value};
+
+/// One actor's `lose` and `duplicate` steps.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Faults {
+    /// Every message that it has a step on.
+    pub receives: Vec<CaseId>,
+    /// The messages that it can lose whenever it could take them, with the step that does it.
+    loses: Vec<(CaseId, StepId)>,
+    /// Likewise for `duplicate`.
+    copies: Vec<(CaseId, StepId)>,
+    /// Whether it can lose any ordered message at any time.
+    pub is_lossy: bool,
+    /// Whether a fault that an event needs may have been possible only earlier: one with a guard,
+    /// or a drop that clears the way in a queue.
+    pub is_fickle: bool,
+}
+
+impl Faults {
+    fn new(model: &Model, actor: ActorId) -> Faults {
+        let (spec, mut faults) = (model.spec(), Faults::default());
+        let delivery = |case: &CaseId| model.delivery(&Value::Case(*case, Items::default()));
+        let is_ordered = |case: &CaseId| delivery(case) == Delivery::Ordered;
+        for (id, step) in (0..).map(StepId).zip(&spec.actors[actor].steps) {
+            let messages = step.kind.messages();
+            faults.receives.extend(messages);
+            let (steady, matters) = match step.kind {
+                StepKind::Lose(_) => (&mut faults.loses, messages.iter().any(is_ordered)),
+                StepKind::Duplicate(_) => (&mut faults.copies, true),
+                _ => continue,
+            };
+            match constant_guard(model, step) {
+                Some(true) => steady.extend(messages.iter().map(|case| (*case, id))),
+                Some(false) => {}
+                None => faults.is_fickle |= matters,
+            }
+        }
+        faults.receives.sort_unstable();
+        faults.receives.dedup();
+        let mut queued = faults.receives.iter().filter(|case| is_ordered(case));
+        let is_lossy = queued.all(|case| faults.lose(*case).is_some());
+        let is_linked = spec.links.iter().any(|link| link.to.contains(&actor));
+        faults.is_fickle |= !is_lossy && (is_linked || model.shape.stops(actor));
+        faults.is_lossy = is_lossy && !faults.is_fickle;
+        faults
+    }
+
+    pub fn lose(&self, case: CaseId) -> Option<StepId> {
+        self.loses.iter().find(|(other, _)| *other == case).map(|(_, step)| *step)
+    }
+
+    pub fn duplicate(&self, case: CaseId) -> Option<StepId> {
+        self.copies.iter().find(|(other, _)| *other == case).map(|(_, step)| *step)
+    }
+}
+
+/// What a step's guards come to, if that is the same in every world.
+fn constant_guard(model: &Model, step: &Step) -> Option<bool> {
+    let truth =
+        |id: &FunctionId| Some(model.spec().functions[*id].expression()?.as_value()?.is_true());
+    step.guards.iter().try_fold(true, |all, guard| Some(all && truth(guard)?))
+}
+
+pub(super) struct Leeway<'m> {
+    pub model: &'m Model,
+    /// Whether faults are inferred after the fact. If not, each is a step of the search.
+    pub infers: bool,
+    declared: Vec<Faults>,
+    none: Faults,
+    /// How many steps could ever take such a message to that instance.
+    takers: HashMap<(Instance, CaseId), u32>,
+}
+
+impl<'m> Leeway<'m> {
+    pub fn new(
+        model: &'m Model,
+        logs: &[Log],
+        hidden: &[(Instance, StepId)],
+        infers: bool,
+    ) -> Self {
+        let mut takers: HashMap<_, u32> = HashMap::default();
+        for log in logs {
+            let mut counts = vec![0; log.distinct.len()];
+            log.entries.iter().for_each(|(event, _)| counts[*event as usize] += 1);
+            for ((event, _), count) in log.distinct.iter().zip(counts) {
+                if let Some(mail) = &event.mail {
+                    let total = takers.entry((event.instance, mail.case)).or_default();
+                    *total = total.saturating_add(count);
+                }
+            }
+        }
+        for (instance, step) in hidden {
+            let messages = model.spec().actors[instance.actor].steps[*step].kind.messages();
+            takers.extend(messages.iter().map(|case| ((*instance, *case), u32::MAX)));
+        }
+        let declared = model.actors().map(|actor| Faults::new(model, actor)).collect();
+        Leeway { model, infers, declared, none: Faults::default(), takers }
+    }
+
+    pub fn declared(&self, receiver: Instance) -> &Faults {
+        &self.declared[receiver.actor.index()]
+    }
+
+    /// The faults that may be inferred.
+    pub fn inferred(&self, receiver: Instance) -> &Faults {
+        if self.infers { self.declared(receiver) } else { &self.none }
+    }
+
+    pub fn takers(&self, receiver: Instance, case: CaseId) -> u32 {
+        self.takers.get(&(receiver, case)).copied().unwrap_or(0)
+    }
+}

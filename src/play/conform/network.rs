@@ -1,0 +1,209 @@
+//! Every message in flight. It stands beside a world whose own mailboxes are empty.
+//!
+//! Messages that were really lost pile up here, and one file may run far ahead of another, so
+//! sending and taking must not cost more when there are many.
+
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use super::channel::{Chance, Channel, Fault, Inferred, Spot, case};
+use super::leeway::Leeway;
+use super::{Mail, Partial};
+use crate::ir::{CaseId, Delivery};
+use crate::model::{CellId, Letter, Model, Move, Patch};
+use crate::value::{Instance, Items, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Address {
+    to: Instance,
+    /// `None` is the queue that all ordered messages share.
+    lane: Option<CaseId>,
+    from: Instance,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Network {
+    /// Ascending. None is empty.
+    channels: Vec<(Address, Rc<Channel>)>,
+}
+
+impl Network {
+    pub fn of(model: &Model, letters: &[Letter]) -> Network {
+        let mut network = Network::default();
+        for letter in letters {
+            network.edit(model, letter, |channel| channel.send(&letter.message));
+        }
+        network
+    }
+
+    /// How much there is to copy.
+    pub fn size(&self) -> usize {
+        self.channels.iter().map(|(_, channel)| channel.size()).sum()
+    }
+
+    /// Follows a step of `this` at time `now`, whose message is at `spot`. Gives the faults that
+    /// must have come before it, each with its time.
+    pub fn apply(
+        &mut self,
+        leeway: &Leeway,
+        (this, spot, now): (Instance, Spot, u32),
+        patches: &[(CellId, Patch)],
+    ) -> Vec<(u32, Move)> {
+        let (model, mut moves) = (leeway.model, Vec::new());
+        for (_, patch) in patches {
+            let letter = |from: &Instance, to, message: &Value| Letter {
+                from: *from,
+                to,
+                message: message.clone(),
+            };
+            match patch {
+                Patch::Send { from, to, message } => {
+                    self.edit(model, &letter(from, *to, message), |it| it.send(message));
+                }
+                Patch::Duplicate { from, message } => {
+                    self.edit(model, &letter(from, this, message), |it| it.duplicate(message));
+                }
+                Patch::Take { from, message } => {
+                    let (faults, mut inferred) = (leeway.inferred(this), Inferred::new());
+                    self.edit(model, &letter(from, this, message), |channel| {
+                        channel.take((message, spot), (faults, now), &mut inferred);
+                    });
+                    moves.extend(inferred.into_iter().map(|(Chance { time, step }, message)| {
+                        let arguments = vec![message, Value::Instance(*from)];
+                        (time, Move { instance: this, step, arguments })
+                    }));
+                }
+                Patch::Purge(cases) => self.channels.retain_mut(|(address, channel)| {
+                    if address.to == this && address.lane.is_none_or(|it| cases.contains(&it)) {
+                        Rc::make_mut(channel).purge(cases);
+                    }
+                    channel.size() > 0
+                }),
+                Patch::Append(_) => {}
+            }
+        }
+        moves
+    }
+
+    /// Notes which faults `chance` says are possible now, wherever that can change.
+    pub fn note_chances(
+        &mut self,
+        leeway: &Leeway,
+        mut chance: impl FnMut(Fault, &Letter) -> Option<Chance>,
+    ) {
+        for (Address { to, from, .. }, channel) in &mut self.channels {
+            if leeway.inferred(*to).is_fickle {
+                Rc::make_mut(channel).note_chances(|fault, message| {
+                    chance(fault, &Letter { from: *from, to: *to, message: message.clone() })
+                });
+            }
+        }
+    }
+
+    /// Visits the messages to an instance that fit, those that need no fault first.
+    pub fn each_fitting(
+        &self,
+        leeway: &Leeway,
+        (to, mail): (Instance, &Mail),
+        mut visit: impl FnMut(Letter, Spot) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let mut offer = |from, message: &Value, spot| match case(message) == mail.case {
+            true => visit(Letter { from, to, message: message.clone() }, spot),
+            false => ControlFlow::Continue(()),
+        };
+        for (from, channel) in self.carrying(leeway.model, to, mail) {
+            channel.each_at_hand(&mail.message, |message, spot| offer(from, message, spot))?;
+        }
+        let wanted = (&mail.message, leeway.inferred(to));
+        self.carrying(leeway.model, to, mail).try_for_each(|(from, channel)| {
+            channel.each_by_fault(wanted, |message, spot| offer(from, message, spot))
+        })
+    }
+
+    /// The channels that such a message could be in, each with its sender.
+    pub fn carrying(
+        &self,
+        model: &Model,
+        to: Instance,
+        mail: &Mail,
+    ) -> impl Iterator<Item = (Instance, &Channel)> {
+        let lane = lane(model, &Value::Case(mail.case, Items::default()));
+        let is_before = |it: &Address| (it.to, it.lane, Some(it.from)) < (to, lane, mail.from);
+        let rest = &self.channels[self.channels.partition_point(|(it, _)| is_before(it))..];
+        let fits = move |it: &Address| {
+            (it.to, it.lane) == (to, lane) && mail.from.is_none_or(|from| from == it.from)
+        };
+        rest.iter().take_while(move |(it, _)| fits(it)).map(|(it, channel)| (it.from, &**channel))
+    }
+
+    /// The channels to an instance, each with its sender.
+    pub fn towards(&self, to: Instance) -> impl Iterator<Item = (Instance, &Channel)> {
+        let rest = &self.channels[self.channels.partition_point(|(it, _)| it.to < to)..];
+        rest.iter().take_while(move |(it, _)| it.to == to).map(|(it, one)| (it.from, &**one))
+    }
+
+    /// Whether a step could be on a message, with no fault.
+    pub fn has(&self, model: &Model, letter: &Letter) -> bool {
+        let (wanted, found) =
+            (Partial::Exact(letter.message.clone()), self.find(address(model, letter)));
+        found.is_ok_and(|at| {
+            self.channels[at].1.each_at_hand(&wanted, |_, _| ControlFlow::Break(())).is_break()
+        })
+    }
+
+    /// How many copies of a message could be taken in a row, with no fault.
+    pub fn copies(&self, model: &Model, letter: &Letter) -> u32 {
+        let found = self.find(address(model, letter));
+        found.map_or(0, |at| self.channels[at].1.copies(&letter.message))
+    }
+
+    /// Whether every series of steps that `other` allows, this allows too.
+    pub fn covers(&self, other: &Network, leeway: &Leeway) -> bool {
+        if !leeway.infers {
+            return self == other;
+        }
+        let covers = |address: &Address, own: &Channel, other: &Channel| {
+            let faults = leeway.inferred(address.to);
+            let enough = address.lane.map_or(0, |case| {
+                let takers = leeway.takers(address.to, case);
+                if faults.duplicate(case).is_some() { takers.min(1) } else { takers }
+            });
+            std::ptr::eq(own, other) || own.covers(other, faults, enough)
+        };
+        let facing = |one: &Network, address: &Address, like: &Channel| match one.find(*address) {
+            Ok(at) => one.channels[at].1.clone(),
+            Err(_) => Rc::new(Channel::new(like.delivery)),
+        };
+        // More in a bag never hurts, but more in a queue can be in the way.
+        let mut queues = self.channels.iter().filter(|(address, _)| address.lane.is_none());
+        other.channels.iter().all(|(at, theirs)| covers(at, &facing(self, at, theirs), theirs))
+            && queues.all(|(at, own)| {
+                other.find(*at).is_ok() || covers(at, own, &facing(other, at, own))
+            })
+    }
+
+    fn edit(&mut self, model: &Model, letter: &Letter, edit: impl FnOnce(&mut Channel)) {
+        let address = address(model, letter);
+        let at = self.find(address).unwrap_or_else(|at| {
+            let channel = Channel::new(model.delivery(&letter.message));
+            self.channels.insert(at, (address, Rc::new(channel)));
+            at
+        });
+        edit(Rc::make_mut(&mut self.channels[at].1));
+        if self.channels[at].1.size() == 0 {
+            self.channels.remove(at);
+        }
+    }
+
+    fn find(&self, address: Address) -> Result<usize, usize> {
+        self.channels.binary_search_by_key(&address, |(other, _)| *other)
+    }
+}
+
+fn address(model: &Model, letter: &Letter) -> Address {
+    Address { to: letter.to, lane: lane(model, &letter.message), from: letter.from }
+}
+
+fn lane(model: &Model, message: &Value) -> Option<CaseId> {
+    (model.delivery(message) != Delivery::Ordered).then(|| case(message))
+}

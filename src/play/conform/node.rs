@@ -1,0 +1,175 @@
+//! Where an explanation stands, and sets of those without the needless ones.
+
+use std::hash::BuildHasher;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use foldhash::fast::FixedState;
+use smallvec::SmallVec;
+
+use super::is_logged;
+use super::leeway::Leeway;
+use super::network::Network;
+use crate::model::{Model, Move, Outcome, World};
+
+/// Of the nodes that differ only in their messages, a new one is compared with this many. Beyond
+/// that, only equal ones are merged.
+const MAX_COMPARED: usize = 16;
+
+/// A run that explains the start of each log.
+#[derive(Clone)]
+pub(super) struct Node {
+    /// Its mailboxes are empty.
+    pub world: World,
+    pub network: Network,
+    /// By log, how many events are explained.
+    pub positions: SmallVec<[u32; 6]>,
+    /// Which initial world it began in.
+    pub start: u32,
+    /// How many steps it has taken, not counting inferred ones.
+    pub time: u32,
+    trail: Option<Rc<Link>>,
+}
+
+/// One step of an explanation.
+#[derive(Clone, Debug)]
+pub(super) struct Stride {
+    pub taken: Rc<Move>,
+    /// Among all its outcomes.
+    pub outcome: u32,
+    /// The number of steps before it, not counting inferred ones.
+    pub time: u32,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cause {
+    /// Before the step that has the same time.
+    Inferred,
+    Hidden,
+    /// It is the next event of this log.
+    Log(u32),
+}
+
+struct Link {
+    stride: Stride,
+    before: Option<Rc<Link>>,
+}
+
+/// Left to itself, dropping a million links would recurse a million deep.
+impl Drop for Link {
+    fn drop(&mut self) {
+        let mut rest = self.before.take();
+        while let Some(mut link) = rest.and_then(Rc::into_inner) {
+            rest = link.before.take();
+        }
+    }
+}
+
+impl Node {
+    pub fn new(model: &Model, outcome: &Outcome, logs: usize, start: u32) -> Node {
+        let mut world = outcome.world.clone();
+        let network = Network::of(model, &world.letters(model));
+        for mailbox in model.instances().flat_map(|to| model.shape.mailboxes(to)) {
+            world.cells[mailbox.index()] = model.blank().cells[mailbox.index()].clone();
+        }
+        Node {
+            world,
+            network,
+            positions: SmallVec::from_elem(0, logs),
+            start,
+            time: 0,
+            trail: None,
+        }
+    }
+
+    /// How many events are explained.
+    pub fn level(&self) -> usize {
+        self.positions.iter().map(|position| *position as usize).sum()
+    }
+
+    pub fn record(&mut self, stride: Stride) {
+        self.trail = Some(Rc::new(Link { stride, before: self.trail.take() }));
+    }
+
+    /// Its steps in the order that they happen.
+    pub fn strides(&self) -> Vec<&Stride> {
+        let links = std::iter::successors(self.trail.as_deref(), |link| link.before.as_deref());
+        let mut strides: Vec<_> = links.map(|link| &link.stride).collect();
+        strides.reverse();
+        strides.sort_by_key(|stride| (stride.time, stride.cause != Cause::Inferred));
+        strides
+    }
+
+    /// How many of its steps are the network's doing.
+    pub fn faults(&self, model: &Model) -> usize {
+        let is_fault =
+            |stride: &&Stride| !stride.taken.declared(model.spec()).is_some_and(is_logged);
+        self.strides().into_iter().filter(is_fault).count()
+    }
+
+    fn covers(&self, other: &Node, leeway: &Leeway) -> bool {
+        self.positions == other.positions
+            && self.world == other.world
+            && self.network.covers(&other.network, leeway)
+    }
+}
+
+/// Nodes in the order that they came. One that another covers is left out, or left as a hole.
+#[derive(Default)]
+pub(super) struct Pool {
+    pub nodes: Vec<Option<Node>>,
+    /// How many are not holes.
+    pub count: usize,
+    /// By hash. The nodes from `indexed` on are not in it yet: most pools only ever have one.
+    buckets: HashMap<u64, SmallVec<[u32; 2]>>,
+    indexed: usize,
+}
+
+impl Pool {
+    /// Of nodes that are known to differ.
+    pub fn of(nodes: Vec<Node>) -> Pool {
+        Pool { count: nodes.len(), nodes: nodes.into_iter().map(Some).collect(), ..Pool::default() }
+    }
+
+    pub fn into_nodes(self) -> Vec<Node> {
+        self.nodes.into_iter().flatten().collect()
+    }
+
+    pub fn insert(&mut self, node: Node, leeway: &Leeway) {
+        self.nodes.push(Some(node));
+        self.count += 1;
+        while self.nodes.len() > 1 && self.indexed < self.nodes.len() {
+            self.index(self.indexed, leeway);
+            self.indexed += 1;
+        }
+        if self.nodes.pop_if(|last| last.is_none()).is_some() {
+            self.indexed -= 1;
+        }
+    }
+
+    fn index(&mut self, at: usize, leeway: &Leeway) {
+        let Some(node) = self.nodes[at].take() else { return };
+        let hasher = FixedState::default();
+        let coarse = hasher.hash_one((&node.world, &node.positions));
+        let fine = || hasher.hash_one((coarse, &node.network));
+        for is_last in [!leeway.infers, true] {
+            let bucket = self.buckets.entry(if is_last { fine() } else { coarse }).or_default();
+            let mut rivals = bucket.iter().filter_map(|rival| self.nodes[*rival as usize].as_ref());
+            if rivals.any(|rival| rival.covers(&node, leeway)) {
+                self.count -= 1;
+                return;
+            }
+            bucket.retain(|rival| {
+                let rival = &mut self.nodes[*rival as usize];
+                self.count -= rival.take_if(|rival| node.covers(rival, leeway)).iter().count();
+                rival.is_some()
+            });
+            if is_last || bucket.len() < MAX_COMPARED {
+                bucket.push(at as u32);
+                break;
+            }
+        }
+        self.nodes[at] = Some(node);
+    }
+}

@@ -1,0 +1,82 @@
+//! A value of which a log gives only some parts.
+
+use crate::value::{CaseId, Items, Value};
+
+#[derive(Clone, Debug, Default)]
+pub enum Partial {
+    /// Left out.
+    #[default]
+    Any,
+    Exact(Value),
+    Case(CaseId, Vec<Partial>),
+    /// A tuple or a list; or a map, as its keys and values in turn.
+    Sequence(Vec<Partial>),
+    /// A set or a bag.
+    Unordered(Vec<Partial>),
+}
+
+impl Partial {
+    pub(super) fn case(case: CaseId, fields: Vec<Partial>) -> Partial {
+        match Partial::whole(&fields) {
+            Some(items) => Partial::Exact(Value::Case(case, items)),
+            None => Partial::Case(case, fields),
+        }
+    }
+
+    /// Their values, if nothing is left out of any.
+    pub(super) fn whole(parts: &[Partial]) -> Option<Items> {
+        parts.iter().map(|part| part.exact().cloned()).collect()
+    }
+
+    pub fn exact(&self) -> Option<&Value> {
+        if let Partial::Exact(value) = self { Some(value) } else { None }
+    }
+
+    pub fn fits(&self, value: &Value) -> bool {
+        let items = value.items();
+        let alike = |parts: &[Partial]| value.sequence().is_some() && parts.len() == items.len();
+        let in_order = |parts: &[Partial]| {
+            alike(parts) && parts.iter().zip(items).all(|(part, item)| part.fits(item))
+        };
+        match self {
+            Partial::Any => true,
+            Partial::Exact(exact) => exact == value,
+            Partial::Case(case, fields) => {
+                matches!(value, Value::Case(other, _) if other == case) && in_order(fields)
+            }
+            Partial::Sequence(parts) => in_order(parts),
+            Partial::Unordered(parts) => alike(parts) && Pairing::is_perfect(parts, items),
+        }
+    }
+}
+
+/// Gives each part an item of its own that it fits, by augmenting paths.
+struct Pairing<'a> {
+    parts: &'a [Partial],
+    items: &'a [Value],
+    /// By item.
+    owners: Vec<Option<usize>>,
+    /// By item, the latest part for whose sake it was looked at.
+    visits: Vec<Option<usize>>,
+}
+
+impl Pairing<'_> {
+    fn is_perfect(parts: &[Partial], items: &[Value]) -> bool {
+        let nobody = vec![None; items.len()];
+        let mut pairing = Pairing { parts, items, owners: nobody.clone(), visits: nobody };
+        (0..parts.len()).all(|part| pairing.seat(part, part))
+    }
+
+    fn seat(&mut self, part: usize, newcomer: usize) -> bool {
+        let (wanted, items) = (&self.parts[part], self.items);
+        let is_free = |item: &usize| self.owners[*item].is_none() && wanted.fits(&items[*item]);
+        let seat = (0..items.len()).find(is_free).or_else(|| {
+            (0..items.len()).find(|item| {
+                wanted.fits(&items[*item])
+                    && self.visits[*item].replace(newcomer) != Some(newcomer)
+                    && self.owners[*item].is_some_and(|owner| self.seat(owner, newcomer))
+            })
+        });
+        seat.map(|item| self.owners[item] = Some(part)).is_some()
+    }
+}

@@ -1,0 +1,133 @@
+//! The search for a run that explains every event.
+//!
+//! It goes through the logs one event at a time, and keeps only so many explanations: at first one,
+//! which most often does. At a dead end it goes back to a checkpoint and keeps more, going further
+//! back each time. It says that there is no explanation only when it has left none out since the
+//! start. Time is linear in the length of the logs, and memory holds few levels.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::level::{Beam, Climber, Level};
+use super::node::Node;
+use crate::search::Stop;
+
+/// The levels between two checkpoints, at least; and how far back the first retreat goes.
+const SPACING: usize = 16;
+/// How many levels past a dead end the beam stays as wide as it had to be.
+const CALM: usize = 64;
+/// For the longest prefix: how many levels around the dead end get a wide beam, and its least width.
+const VICINITY: usize = 256;
+const VICINITY_WIDTH: usize = 64;
+const FAR_WIDTH: usize = 4;
+
+pub(super) enum Ending {
+    Explained(Node),
+    /// With the nodes that got furthest; none, if no run can start.
+    Impossible(Vec<Node>),
+    Stopped(Stop, Vec<Node>),
+}
+
+#[derive(Clone)]
+struct Checkpoint {
+    level: usize,
+    nodes: Vec<Node>,
+    /// Whether no node has been left out since the start.
+    is_whole: bool,
+}
+
+pub(super) struct Search<'a> {
+    pub climber: Climber<'a>,
+    /// Ascending, and ever further apart towards the first.
+    checkpoints: Vec<Checkpoint>,
+    width: usize,
+    /// The highest level that was a dead end, and its nodes.
+    hardest: Option<(usize, Vec<Node>)>,
+}
+
+impl<'a> Search<'a> {
+    /// From nodes that all explain the same number of events.
+    pub fn new(climber: Climber<'a>, nodes: Vec<Node>) -> Self {
+        let first =
+            Checkpoint { level: nodes.first().map_or(0, Node::level), nodes, is_whole: true };
+        Search { climber, checkpoints: vec![first], width: 1, hardest: None }
+    }
+
+    pub fn run(&mut self) -> Ending {
+        let total: usize = self.climber.logs.iter().map(|log| log.len()).sum();
+        let mut now = self.checkpoints[0].clone();
+        let (mut retreat, mut was_cut, mut calm_from) = (SPACING, false, 0);
+        while now.level < total {
+            let beam = Beam { width: self.width, is_whole: now.is_whole, is_tolerant: false };
+            let Level { nodes, progress, is_cut } = self.climber.climb(now.nodes, beam);
+            now = Checkpoint { level: now.level, nodes, is_whole: now.is_whole && !is_cut };
+            was_cut |= is_cut;
+            if progress == Ok(true) {
+                now.level += 1;
+                if now.level >= calm_from + CALM {
+                    (self.width, calm_from) = (self.width.div_ceil(2), now.level);
+                }
+                self.pass(&now);
+                continue;
+            }
+            let before = self.hardest.take().filter(|(level, _)| *level > now.level);
+            let is_new = before.is_none() && now.level > calm_from;
+            let (hardest, nodes) = before.unwrap_or((now.level, now.nodes));
+            self.hardest = Some((hardest, nodes.clone()));
+            match progress {
+                Err(stop) => return Ending::Stopped(stop, nodes),
+                _ if now.is_whole => return Ending::Impossible(nodes),
+                _ => {}
+            }
+            retreat = if is_new { SPACING } else { retreat.saturating_mul(4) };
+            self.width *= if std::mem::take(&mut was_cut) { 4 } else { 1 };
+            calm_from = hardest;
+            let is_too_near = |it: &mut Checkpoint| !it.is_whole && it.level + retreat > hardest;
+            while self.checkpoints.pop_if(is_too_near).is_some() {}
+            now = self.checkpoints[self.checkpoints.len() - 1].clone();
+        }
+        now.nodes.into_iter().next().map_or(Ending::Impossible(Vec::new()), Ending::Explained)
+    }
+
+    /// After `Impossible`: the search gives up on a node as soon as one log cannot be finished,
+    /// though the others could go on. This lets them. It also gives how far each log had got soon
+    /// after the dead end, since one that stops later may only be the victim of a narrow beam.
+    pub fn longest(&mut self, furthest: Vec<Node>) -> (Vec<Node>, Option<Node>) {
+        let hardest = furthest.first().map_or(0, Node::level);
+        let far_enough = self.checkpoints.iter().rfind(|it| it.level + VICINITY <= hardest);
+        let Checkpoint { mut level, mut nodes, .. } =
+            far_enough.unwrap_or(&self.checkpoints[0]).clone();
+        let mut soon_after = None;
+        loop {
+            let width =
+                if soon_after.is_some() { FAR_WIDTH } else { self.width.max(VICINITY_WIDTH) };
+            let next =
+                self.climber.climb(nodes, Beam { width, is_whole: false, is_tolerant: true });
+            nodes = next.nodes;
+            if next.progress != Ok(true) {
+                return if level >= hardest { (nodes, soon_after) } else { (furthest, None) };
+            }
+            level += 1;
+            if level == hardest + VICINITY {
+                soon_after = nodes.first().cloned();
+            }
+        }
+    }
+
+    /// Leaves a checkpoint now and then. The next change to a channel copies it, so the larger
+    /// they are, the rarer.
+    fn pass(&mut self, now: &Checkpoint) {
+        let last = self.checkpoints[self.checkpoints.len() - 1].level;
+        if now.level % SPACING != 0 || now.level < last + now.nodes[0].network.size() / 4 {
+            return;
+        }
+        let meter = self.climber.meter;
+        meter.brake.depth.store(now.level as u64, Relaxed);
+        meter.brake.states.store(meter.tried.get(), Relaxed);
+        self.checkpoints.push(now.clone());
+        let levels = |around: &[Checkpoint]| (around[0].level, around[2].level);
+        let is_dense = |(before, after)| 2 * (after - before) <= now.level - after;
+        if let Some(before) = self.checkpoints.windows(3).map(levels).rposition(is_dense) {
+            self.checkpoints.remove(before + 1);
+        }
+    }
+}

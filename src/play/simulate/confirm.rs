@@ -1,0 +1,64 @@
+//! From a recorded run to a finding. The run is taken again on whole worlds, and judged again.
+
+use super::walk::{Choice, Flaw, Rubric};
+use crate::model::{Model, Outcome, Stepper, Trace, Transition};
+use crate::play::{Breach, Monitor};
+use crate::search::{Bug, ErrorFinding, ErrorPlace};
+
+const NO_REPLAY: Bug = Bug("a random run does not replay");
+
+#[derive(Clone, Debug)]
+pub enum Found {
+    /// With every property that is false at its end.
+    Broken(Trace, Vec<Breach>),
+    Stuck(Trace),
+    Error(ErrorFinding),
+}
+
+pub(super) fn retake(
+    model: &Model,
+    start: &Outcome,
+    steps: &[Choice],
+    mut visit: impl FnMut(&Transition),
+) -> Result<(), Bug> {
+    let (mut stepper, mut world) = (Stepper::new(model).listening(), start.world.clone());
+    for Choice { taken, outcome } in steps {
+        let outcome = stepper.outcomes(&world, taken).into_iter().nth(*outcome);
+        let outcome = outcome.filter(|end| end.is_step_from(&world)).ok_or(NO_REPLAY)?;
+        let step = Transition { taken: taken.clone(), outcome };
+        visit(&step);
+        world = step.outcome.world;
+    }
+    Ok(())
+}
+
+pub(super) fn found(
+    model: &Model,
+    rubric: &Rubric,
+    trace: Trace,
+    flaw: Flaw,
+) -> Result<Found, Bug> {
+    let mut stepper = Stepper::new(model).listening();
+    let (place, failure) = match flaw {
+        Flaw::Stuck if stepper.is_stuck(trace.end()) == Ok(true) => return Ok(Found::Stuck(trace)),
+        Flaw::Stuck => return Err(NO_REPLAY),
+        Flaw::StepFails => {
+            (ErrorPlace::Step, trace.steps.last().and_then(|step| step.outcome.failure.clone()))
+        }
+        Flaw::BoundFails => (ErrorPlace::Bound, stepper.is_inside_bound(trace.end()).err()),
+        Flaw::FinalFails => (ErrorPlace::Final, stepper.is_final(trace.end()).err()),
+        Flaw::Property(id) => {
+            let before = trace.steps.len().checked_sub(1).map(|before| trace.world(before));
+            let mut breaches = Monitor::new(model).breaches(before, trace.end());
+            breaches.retain(|breach| rubric.watched.iter().any(|one| one.id == breach.property));
+            let first = breaches.first().filter(|first| first.property == id).ok_or(NO_REPLAY)?;
+            if first.failure.is_none() {
+                breaches.retain(|breach| breach.failure.is_none());
+                return Ok(Found::Broken(trace, breaches));
+            }
+            (ErrorPlace::Property(id, first.binding.clone()), first.failure.clone())
+        }
+    };
+    let failure = Some(failure.ok_or(NO_REPLAY)?);
+    Ok(Found::Error(ErrorFinding { trace, place, failure }))
+}

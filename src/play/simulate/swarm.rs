@@ -1,0 +1,210 @@
+//! Choosing steps at random.
+//!
+//! Each run draws its own weight for every declared step and every instance, so that one run has a
+//! slow timer, the next an idle client and the next a storm of faults. Such a mix reaches orders of
+//! events that equal odds almost never give (Groce et al., "Swarm Testing", 2012). A move's
+//! outcomes are worked out only once it is drawn.
+
+use fastrand::Rng;
+
+use super::walk::{Choice, Flaw, Rubric, Walk};
+use crate::ir::{StepId, StepKind};
+use crate::model::{CellId, Letter, Model, Obstacle, Offer, World};
+use crate::value::{CaseId, Instance};
+use crate::vm::State;
+
+/// One instance's declared step, or its drop.
+struct Slot<'a> {
+    instance: Instance,
+    step: Option<StepId>,
+    is_fault: bool,
+    need: Need<'a>,
+    /// In this run. Zero once its limit is used up, which is for good.
+    weight: u64,
+}
+
+/// What is cheap to look at before trying a step.
+enum Need<'a> {
+    Nothing,
+    Timer(CellId),
+    Down(CellId),
+    OneOf(&'a [CaseId]),
+    AnyMessage,
+}
+
+pub(super) struct Swarm<'a> {
+    walk: Walk<'a>,
+    slots: Vec<Slot<'a>>,
+    /// The slots that may be possible, and are yet to be tried in this world.
+    untried: Vec<usize>,
+    mail: Vec<Letter>,
+    letters: Vec<Letter>,
+    outcomes: Vec<usize>,
+    rng: Rng,
+    /// The latest step, which may be one that fails.
+    pub last: Option<Choice>,
+}
+
+impl<'a> Swarm<'a> {
+    pub fn new(model: &'a Model, rubric: &'a Rubric) -> Self {
+        let mut slots = Vec::new();
+        for instance in model.instances() {
+            let slot = |step, is_fault, need| Slot { instance, step, is_fault, need, weight: 0 };
+            for (id, step) in model.spec().actors[instance.actor].steps.iter().enumerate() {
+                let need = match (&step.kind, step.kind.messages()) {
+                    (StepKind::Timer(timer), _) => {
+                        Need::Timer(model.shape.cell(State::Timer(instance, *timer)))
+                    }
+                    (StepKind::Restart, _) => Need::Down(model.shape.cell(State::Up(instance))),
+                    (_, []) => Need::Nothing,
+                    (_, messages) => Need::OneOf(messages),
+                };
+                slots.push(slot(Some(StepId::new(id)), step.kind.is_fault(), need));
+            }
+            if model.shape.stops(instance.actor) || !model.spec().links.is_empty() {
+                slots.push(slot(None, false, Need::AnyMessage));
+            }
+        }
+        Swarm {
+            walk: Walk::new(model, rubric),
+            slots,
+            untried: Vec::new(),
+            mail: Vec::new(),
+            letters: Vec::new(),
+            outcomes: Vec::new(),
+            rng: Rng::with_seed(0),
+            last: None,
+        }
+    }
+
+    /// Starts a run whose every choice follows from `rng`.
+    pub fn begin(&mut self, world: &World, mut rng: Rng) -> Result<(), Flaw> {
+        let spread = rng.u32(..4);
+        let draw = |rng: &mut Rng| 1u64 << (spread * rng.u32(..4));
+        let (by_instance, calm) = (rng.bool(), rng.u32(..8));
+        let mut by_step = Vec::new();
+        for own in self.slots.chunk_by_mut(|a, b| a.instance == b.instance) {
+            if own[0].instance.index == 0 {
+                by_step.clear();
+                by_step.extend(own.iter().map(|_| draw(&mut rng)));
+            }
+            let pace = if by_instance { draw(&mut rng) } else { 1 };
+            for (slot, weight) in own.iter_mut().zip(&by_step) {
+                // Faults are few, and with even odds they would all come at the start.
+                slot.weight = (weight * pace) << if slot.is_fault { 0 } else { calm };
+            }
+        }
+        (self.rng, self.last) = (rng, None);
+        self.walk.begin(world)
+    }
+
+    /// Takes a step, if any is possible inside the bound. On a flaw, `last` tells whether it did.
+    pub fn step(&mut self) -> Result<bool, Flaw> {
+        self.last = None;
+        let mut total = self.list_untried();
+        let mut judged_stuck = false;
+        while total > 0 {
+            let mut ticket = self.rng.u64(..total);
+            let drawn = self.untried.iter().position(|slot| {
+                ticket.checked_sub(self.slots[*slot].weight).map(|rest| ticket = rest).is_none()
+            });
+            let slot = self.untried.swap_remove(drawn.unwrap_or_default());
+            total -= self.slots[slot].weight;
+            if self.try_slot(slot, &mut judged_stuck)? {
+                return Ok(true);
+            }
+        }
+        self.end().map(|()| false)
+    }
+
+    /// Judges the world that a run ends in.
+    pub fn end(&mut self) -> Result<(), Flaw> {
+        self.last = None;
+        self.walk.judge_stuck()
+    }
+
+    /// Gives their total weight.
+    fn list_untried(&mut self) -> u64 {
+        let stepper = &self.walk.stepper;
+        let (mut total, mut owner) = (0, None);
+        self.untried.clear();
+        for (at, slot) in self.slots.iter().enumerate().filter(|(_, slot)| slot.weight > 0) {
+            if owner.replace(slot.instance) != Some(slot.instance) {
+                self.mail.clear();
+                stepper.takeable_here(slot.instance).for_each(|letter| self.mail.push(letter));
+            }
+            let is_ready = match slot.need {
+                Need::Nothing => true,
+                Need::Timer(set) => stepper.cell(set).is_true(),
+                Need::Down(up) => !stepper.cell(up).is_true(),
+                Need::OneOf(messages) => self.mail.iter().any(|letter| letter.is_one_of(messages)),
+                Need::AnyMessage => !self.mail.is_empty(),
+            };
+            if is_ready {
+                self.untried.push(at);
+                total += slot.weight;
+            }
+        }
+        total
+    }
+
+    fn try_slot(&mut self, slot: usize, judged_stuck: &mut bool) -> Result<bool, Flaw> {
+        let mail = self.walk.stepper.takeable_here(self.slots[slot].instance);
+        self.letters.clear();
+        match self.slots[slot].need {
+            Need::OneOf(messages) => self.letters.extend(mail.filter(|l| l.is_one_of(messages))),
+            Need::AnyMessage => self.letters.extend(mail),
+            _ => {
+                drop(mail);
+                return self.try_moves(slot, None, judged_stuck);
+            }
+        }
+        while let Some(letter) = draw_from(&mut self.letters, &mut self.rng) {
+            if self.try_moves(slot, Some(&letter), judged_stuck)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn try_moves(
+        &mut self,
+        slot: usize,
+        letter: Option<&Letter>,
+        judged_stuck: &mut bool,
+    ) -> Result<bool, Flaw> {
+        let (walk, slot) = (&mut self.walk, &mut self.slots[slot]);
+        walk.offers.clear();
+        walk.stepper.offer_here((slot.instance, slot.step), letter, &mut walk.offers);
+        while let Some(offer) = draw_from(&mut walk.offers, &mut self.rng) {
+            if matches!(offer.1, Offer::Blocked(Obstacle::AtMost | Obstacle::Budget(_))) {
+                slot.weight = 0;
+            }
+            walk.stepper.run_here(&offer, &mut walk.ends);
+            if slot.is_fault && !walk.ends.is_empty() && !std::mem::replace(judged_stuck, true) {
+                walk.judge_stuck()?;
+            }
+            self.outcomes.clear();
+            match walk.ends.iter().position(Result::is_err) {
+                Some(failing) => self.outcomes.push(failing),
+                None => self.outcomes.extend(0..walk.ends.len()),
+            }
+            while let Some(outcome) = draw_from(&mut self.outcomes, &mut self.rng) {
+                let stepped = walk.take(outcome);
+                if stepped != Ok(false) {
+                    self.last = Some(Choice { taken: offer.0, outcome });
+                    return stepped;
+                }
+            }
+        }
+        Ok(false)
+    }
+}
+
+fn draw_from<T>(items: &mut Vec<T>, rng: &mut Rng) -> Option<T> {
+    match items.len() {
+        0 | 1 => items.pop(),
+        // Drawn as a `u64`, so that a seed means the same on every platform.
+        count => Some(items.swap_remove(rng.u64(..count as u64) as usize)),
+    }
+}

@@ -1,0 +1,262 @@
+//! What became of a real system's logs. The comments here are the JSON Schema's descriptions.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::growth::stopped;
+use super::words::{counted, listed, shortened};
+use super::{
+    BreachReport, DiagnosticReport, Header, Limit, Narrator, Note, Reasoner, Status, Stopped, Story,
+};
+use crate::diagnostic::Diagnostic;
+use crate::ir::footprint::{Footprint, Part};
+use crate::model::Limits;
+use crate::play::conform::{Conformance, Impasse, Judgement, Log, Origin, Unlogged};
+use crate::search::Stop;
+
+/// How many events that cannot follow are explained, and how many that could are listed.
+const MAX_BLOCKED: usize = 8;
+const MAX_POSSIBLE: usize = 12;
+/// How many characters of an event are repeated.
+const EVENT_ROOM: usize = 400;
+
+/// What `feynman conform` learned.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ConformanceReport {
+    #[serde(flatten)]
+    pub header: Header,
+    pub status: Status,
+    pub verdict: LogVerdict,
+    /// The event to look at: the first of `blocked`, or the last before a property breaks.
+    pub at: Option<LogLine>,
+    /// The sums of those in `logs`.
+    pub events: usize,
+    pub explained: usize,
+    pub ignored: u64,
+    pub logs: Vec<LogReport>,
+    /// The steps of the explanation that are in no log.
+    pub unlogged: UnloggedSteps,
+    /// The last steps of the explanation. `start` then tells the world before them.
+    #[serde(flatten)]
+    pub story: Story,
+    /// How many steps come before those of `trace`.
+    pub skipped: usize,
+    /// For each step of `trace`, its event; null if it is in no log.
+    pub origins: Vec<Option<LogLine>>,
+    /// The events that cannot come next, at most one for each log, the likeliest cause first.
+    pub blocked: Vec<BlockedEvent>,
+    /// The safety properties that the last step of `trace` breaks.
+    pub breaks: Vec<BreachReport>,
+    pub stopped: Option<Stopped>,
+    /// How many worlds were tried.
+    pub states: u64,
+    pub notes: Vec<Note>,
+    pub diagnostics: Vec<DiagnosticReport>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum LogVerdict {
+    /// Some run explains every event, and breaks no safety property.
+    Conforms,
+    /// No run explains every event.
+    Impossible,
+    /// Every run that does breaks a safety property.
+    Unsafe,
+    /// A limit stopped the search.
+    Incomplete,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct LogReport {
+    pub file: String,
+    pub events: usize,
+    /// How many of its first events the explanation has.
+    pub explained: usize,
+    /// The lines that are blank, or have no `actor`.
+    pub ignored: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct LogLine {
+    pub file: String,
+    /// Counting from 1.
+    pub line: usize,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct UnloggedSteps {
+    pub lost: u64,
+    pub duplicated: u64,
+    pub dropped: u64,
+    /// Those that `--hidden` allows.
+    pub hidden: u64,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct BlockedEvent {
+    #[serde(flatten)]
+    pub at: LogLine,
+    /// Its JSON, without the keys that are ignored.
+    pub event: String,
+    pub reason: Vec<Note>,
+    /// Events that could come next, each as a line of a log.
+    pub possible: Vec<String>,
+    /// How many more there are.
+    pub more_possible: usize,
+}
+
+impl fmt::Display for LogLine {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}:{}", self.file, self.line)
+    }
+}
+
+impl LogLine {
+    fn new(log: &Log, position: usize) -> LogLine {
+        LogLine { file: log.name.clone(), line: log.line(position) }
+    }
+}
+
+impl ConformanceReport {
+    pub fn new(
+        narrator: &Narrator,
+        (logs, limits): (&[Log], Limits),
+        conformance: &Conformance,
+        warnings: &[Diagnostic],
+    ) -> Self {
+        let (reasoner, run) = (&mut Reasoner::new(narrator), &conformance.explanation);
+        let (verdict, status, stop) = match conformance.judgement {
+            Judgement::Conforms => (LogVerdict::Conforms, Status::Holds, None),
+            Judgement::Impossible => (LogVerdict::Impossible, Status::Broken, None),
+            Judgement::Unsafe => (LogVerdict::Unsafe, Status::Broken, None),
+            Judgement::Stopped(stop) => (LogVerdict::Incomplete, Status::Inconclusive, Some(stop)),
+        };
+        let line = |(log, position): (usize, usize)| LogLine::new(&logs[log], position);
+        let origins = run.origins.iter().map(|origin| match *origin {
+            Origin::Logged { log, position } => Some(line((log, position))),
+            Origin::Unlogged => None,
+        });
+        let origins: Vec<_> = origins.collect();
+        let blocked = conformance.impasses.iter().take(MAX_BLOCKED);
+        let blocked =
+            blocked.map(|one| BlockedEvent::new(reasoner, (logs, limits), conformance, one));
+        let blocked: Vec<_> = blocked.collect();
+        let steps = run.trace.steps.len();
+        let breaks =
+            run.breaches.iter().map(|it| BreachReport::new(reasoner, it, &run.trace, steps));
+        let breaks: Vec<_> = breaks.collect();
+        let latest = origins.iter().flatten().next_back().filter(|_| !breaks.is_empty());
+        let counts = logs.iter().zip(&run.explained).map(|(log, explained)| LogReport {
+            file: log.name.clone(),
+            events: log.len(),
+            explained: *explained,
+            ignored: log.ignored,
+        });
+        let Unlogged { lost, duplicated, dropped, hidden } = run.unlogged;
+        ConformanceReport {
+            header: narrator.header(),
+            status,
+            verdict,
+            at: blocked.first().map(|first| &first.at).or(latest).cloned(),
+            events: logs.iter().map(Log::len).sum(),
+            explained: run.explained.iter().sum(),
+            ignored: logs.iter().map(|log| log.ignored).sum(),
+            logs: counts.collect(),
+            unlogged: UnloggedSteps { lost, duplicated, dropped, hidden },
+            story: narrator.story(&run.trace),
+            skipped: run.skipped,
+            origins,
+            blocked,
+            breaks,
+            stopped: stop.map(advised),
+            states: conformance.states,
+            notes: notes(narrator, limits, conformance),
+            diagnostics: DiagnosticReport::all(warnings, narrator.sources),
+        }
+    }
+
+    /// The verdict, in a few words.
+    pub fn headline(&self) -> String {
+        let one = self.logs.len() == 1;
+        let (subject, s) = if one { ("the log", "s") } else { ("the logs", "") };
+        let names: Vec<_> = self.breaks.iter().map(|breach| breach.name.clone()).collect();
+        let at =
+            |before: &str| self.at.as_ref().map(|at| format!("{before}{at}")).unwrap_or_default();
+        match self.verdict {
+            LogVerdict::Conforms => format!("{subject} conform{s}"),
+            LogVerdict::Impossible => {
+                format!("{subject} {} not conform{}", if one { "does" } else { "do" }, at(" at "))
+            }
+            LogVerdict::Unsafe => {
+                format!("{subject} break{s} {}{}", listed(&names, "and"), at(" at "))
+            }
+            LogVerdict::Incomplete => format!("it is not known whether {subject} conform{s}"),
+        }
+    }
+}
+
+impl BlockedEvent {
+    fn new(
+        reasoner: &mut Reasoner,
+        (logs, limits): (&[Log], Limits),
+        conformance: &Conformance,
+        impasse: &Impasse,
+    ) -> Self {
+        let (log, world) = (&logs[impasse.log], conformance.explanation.trace.end());
+        let event = log.event(impasse.position);
+        let mut possible = reasoner.possible_events(world, event, limits);
+        let more_possible = possible.split_off(possible.len().min(MAX_POSSIBLE)).len();
+        BlockedEvent {
+            at: LogLine::new(log, impasse.position),
+            event: shortened(log.json(impasse.position), EVENT_ROOM),
+            reason: reasoner.impasse(world, event, impasse),
+            possible: possible.iter().map(|event| shortened(event, EVENT_ROOM)).collect(),
+            more_possible,
+        }
+    }
+}
+
+fn advised(stop: Stop) -> Stopped {
+    let stopped = stopped(stop);
+    let limit = match stopped.by {
+        Limit::Time => "raise `--time-limit`",
+        Limit::Memory => "raise `--memory-limit`",
+        Limit::States => "raise `--max-states`",
+        _ => "let it run longer",
+    };
+    let advice = format!(
+        "There is less to try where events give `from`, `msg`, `inputs` and `state`, and where \
+         fewer steps are hidden. Or {limit}."
+    );
+    Stopped { advice, ..stopped }
+}
+
+fn notes(narrator: &Narrator, limits: Limits, conformance: &Conformance) -> Vec<Note> {
+    let (spec, mut notes) = (narrator.spec(), Vec::new());
+    if !conformance.spared.is_empty() {
+        let names = conformance.spared.iter().map(|id| spec.properties[*id].name.clone());
+        let names = listed(&names.collect::<Vec<_>>(), "and");
+        notes.push(format!(
+            "The plainest explanation breaks {names}. The one that does not has {} that no event \
+             needs, so look closely if your network has none.",
+            counted(conformance.needless as u64, "fault")
+        ));
+    }
+    let steps = spec.actors.iter().zip(narrator.model.actors()).flat_map(|(actor, id)| {
+        actor.steps.iter().map(move |step| Footprint::of_step(spec, id, step))
+    });
+    let claims = spec.properties.iter().filter(|it| it.kind.is_safety()).map(|it| it.claim);
+    let others = Footprint::of(spec, claims.chain(spec.links.iter().map(|link| link.condition)));
+    if limits == Limits::Lifted && steps.chain([others]).any(|it| it.reads.contains(&Part::Budgets))
+    {
+        let text = "This spec reads a budget. A log spends none, so each reads as its whole \
+                    amount. Pass `--limits` to count what is spent.";
+        notes.push(text.into());
+    }
+    notes.into_iter().map(|text| Note::new(0, text)).collect()
+}

@@ -1,0 +1,130 @@
+//! Why an event of a log cannot come next, and what could.
+
+use foldhash::HashSet;
+
+use super::{Reasoner, abridged};
+use crate::model::{Attempt, Limits, Outcome, World};
+use crate::play::conform::{Event, Impasse, Mail, encode, nameable};
+use crate::report::Note;
+use crate::report::words::{listed, shortened};
+
+const MAX_REASONS: usize = 5;
+/// About how many characters of a log's value are shown.
+const VALUE_ROOM: usize = 200;
+
+impl Reasoner<'_> {
+    /// `world` is where the explained prefix ends.
+    pub fn impasse(&mut self, world: &World, event: &Event, impasse: &Impasse) -> Vec<Note> {
+        let (narrator, spec) = (self.narrator, self.narrator.spec());
+        if let Some(mail) = event.mail.as_ref().filter(|_| impasse.attempts.is_empty()) {
+            return self.missing(world, (event, mail), impasse);
+        }
+        let fits = |attempt: &&Attempt| event.fits_inputs(spec, &attempt.taken);
+        let mut attempts: Vec<_> = impasse.attempts.iter().filter(fits).collect();
+        if attempts.is_empty() {
+            let offered =
+                impasse.attempts.iter().map(|it| Note::new(1, narrator.subject(&it.taken)));
+            let opening = Note::new(0, "The step does not have these inputs to choose from, only:");
+            return [vec![opening], abridged(offered.collect(), MAX_REASONS)].concat();
+        }
+        attempts.sort_by_key(|attempt| attempt.outcomes.is_err());
+        let shown = attempts.iter().take(MAX_REASONS);
+        let mut notes: Vec<_> = shown.flat_map(|it| self.misfit(world, event, it)).collect();
+        if attempts.len() > MAX_REASONS {
+            notes.push(Note::new(0, format!("… and {} more ways", attempts.len() - MAX_REASONS)));
+        }
+        notes
+    }
+
+    /// The events that are possible in a world, as a log would write them: those of the same
+    /// instance as `event` first, and faults last.
+    pub fn possible_events(&mut self, world: &World, event: &Event, limits: Limits) -> Vec<String> {
+        let spec = self.narrator.spec();
+        self.stepper.set_limits(limits);
+        let mut attempts = self.stepper.attempts(world);
+        self.stepper.set_limits(Limits::Apply);
+        attempts.retain(|it| it.outcomes.iter().flatten().any(|end| end.failure.is_none()));
+        attempts.sort_by_key(|it| (it.taken.instance != event.instance, it.taken.is_fault(spec)));
+        let events = attempts.iter().filter_map(|attempt| encode::event(spec, &attempt.taken));
+        let mut seen = HashSet::default();
+        events.map(|event| event.to_string()).filter(|text| seen.insert(text.clone())).collect()
+    }
+
+    /// Why no step is on a message that fits.
+    fn missing(&self, world: &World, (event, mail): (&Event, &Mail), at: &Impasse) -> Vec<Note> {
+        let (narrator, model) = (self.narrator, self.narrator.model);
+        let (name, who) = (&model.spec().cases[mail.case].name, narrator.name(event.instance));
+        if let Some(letter) = at.letters.iter().find(|letter| mail.fits(letter)) {
+            let text = format!("{who} has no such step for {}.", narrator.letter(letter));
+            return vec![Note::new(0, text)];
+        }
+        let mut alike = world.letters(model);
+        alike.retain(|letter| letter.to == event.instance && letter.case() == Some(mail.case));
+        if let Some(letter) = alike.iter().find(|letter| mail.fits(letter))
+            && let Some(head) = world.head_before(model, letter)
+        {
+            let (letter, head) = (narrator.letter(letter), narrator.value(&head.message));
+            return vec![Note::new(0, format!("{letter} is in flight, but queued behind {head}."))];
+        }
+        if alike.is_empty() {
+            return vec![Note::new(0, format!("No {name} is in flight to {who}."))];
+        }
+        alike.dedup();
+        let others = alike.iter().map(|letter| Note::new(1, narrator.letter(letter)));
+        let opening = Note::new(0, format!("No such {name} is in flight to {who}, only:"));
+        [vec![opening], abridged(others.collect(), MAX_REASONS)].concat()
+    }
+
+    /// Why a move with the right message and inputs is not the event.
+    fn misfit(&mut self, world: &World, event: &Event, attempt: &Attempt) -> Vec<Note> {
+        let (narrator, taken) = (self.narrator, &attempt.taken);
+        let subject = narrator.subject(taken);
+        let note = |text: String| match taken.declared(narrator.spec()) {
+            Some(step) => narrator.note(0, step.span, text),
+            None => Note::new(0, text),
+        };
+        let outcomes = match &attempt.outcomes {
+            Ok(outcomes) => outcomes,
+            Err(obstacle) => {
+                let why = self.obstacle(world, taken, *obstacle);
+                return vec![note(format!("{subject} is not possible: {why}."))];
+            }
+        };
+        let sound = outcomes.iter().filter(|outcome| outcome.failure.is_none());
+        let nearest = sound.map(|outcome| self.differences(event, outcome)).min_by_key(Vec::len);
+        let mut notes = Vec::new();
+        if let Some(differences) = nearest {
+            let which = match outcomes.len() {
+                1 => String::new(),
+                count => format!("in the nearest of its {count} outcomes, "),
+            };
+            let text = match &differences[..] {
+                [] => format!("{subject} would leave the `bound`."),
+                _ => format!("After {subject}, {which}{}.", listed(&differences, "and")),
+            };
+            notes.push(note(text));
+        }
+        if let Some((end, failure)) =
+            outcomes.iter().find_map(|it| Some((it, it.failure.as_ref()?)))
+        {
+            let (opening, this) = (format!("{subject} would fail"), Some(taken.instance));
+            notes.extend(self.failure(&opening, failure, (world, &end.world), this));
+        }
+        notes
+    }
+
+    /// Such as `` `token` would be 1 and not 2 ``.
+    fn differences(&self, event: &Event, outcome: &Outcome) -> Vec<String> {
+        let (narrator, spec) = (self.narrator, self.narrator.spec());
+        let misfits = event.misfits(|state| outcome.world.get(narrator.model, state));
+        let differences = misfits.filter_map(|(state, given, value)| {
+            let (name, ..) = nameable(spec, event.instance).find(|(_, it, _)| *it == state)?;
+            let given = match given.exact() {
+                Some(given) => narrator.value(given),
+                None => shortened(&encode::partial(spec, given)?.to_string(), VALUE_ROOM),
+            };
+            Some(format!("`{name}` would be {} and not {given}", narrator.value(value)))
+        });
+        differences.collect()
+    }
+}

@@ -1,0 +1,123 @@
+//! What random runs showed. The comments here are the JSON Schema's descriptions.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::growth::stopped;
+use super::{
+    DiagnosticReport, ErrorReport, Explained, Finding, Header, Narrator, Note, PropertyReport,
+    Reasoner, Status, Stopped, Story, Verdict,
+};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{PropertyId, Spec};
+use crate::play::simulate::{Found, Runs, Simulation};
+use crate::search::Options;
+
+/// What `feynman simulate` saw.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SimulationReport {
+    #[serde(flatten)]
+    pub header: Header,
+    /// `inconclusive` if nothing was found, though the command then exits with 0.
+    pub status: Status,
+    /// Always false: random runs prove nothing.
+    pub complete: bool,
+    pub seed: u64,
+    /// The runs that were taken. If there is a finding, it is in the last.
+    pub runs: u64,
+    /// The steps of all those runs.
+    pub transitions: u64,
+    /// The length of the longest.
+    pub depth: u64,
+    /// How many runs `--depth` cut short.
+    pub cut: u64,
+    /// The limit that ended the runs early.
+    pub stopped: Option<Stopped>,
+    pub shrunk: Option<Shrunk>,
+    /// Each is `broken` or `incomplete`.
+    pub properties: Vec<PropertyReport>,
+    /// Whether stuck worlds were sought.
+    pub checks_stuck: bool,
+    pub stuck: Option<Explained>,
+    pub error: Option<ErrorReport>,
+    pub diagnostics: Vec<DiagnosticReport>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Shrunk {
+    /// How many steps the failing run had at first.
+    pub from: u64,
+    /// Whether no further step can be dropped. If not, a limit ended the shrinking.
+    pub minimal: bool,
+}
+
+impl SimulationReport {
+    pub fn new(
+        narrator: &Narrator,
+        (runs, options): (Runs, &Options),
+        simulation: &Simulation,
+        warnings: &[Diagnostic],
+    ) -> Self {
+        let (reasoner, found) = (&mut Reasoner::new(narrator), simulation.found.as_ref());
+        let all = (0..narrator.spec().properties.len()).map(PropertyId::new);
+        let chosen = all.filter(|id| options.only.is_empty() || options.only.contains(id));
+        let shrunk = Shrunk { from: simulation.unshrunk, minimal: !simulation.may_shrink };
+        let advice = "Pass the same `--seed` and more time to go further.";
+        SimulationReport {
+            header: narrator.header(),
+            status: if found.is_some() { Status::Broken } else { Status::Inconclusive },
+            complete: false,
+            seed: runs.seed,
+            runs: simulation.runs,
+            transitions: simulation.steps,
+            depth: simulation.longest,
+            cut: simulation.cut,
+            stopped: simulation.stop.map(|stop| Stopped { advice: advice.into(), ..stopped(stop) }),
+            shrunk: found.map(|_| shrunk),
+            properties: chosen.map(|id| property(reasoner, id, found)).collect(),
+            checks_stuck: options.stuck,
+            stuck: match found {
+                Some(Found::Stuck(trace)) => {
+                    Some(Explained { story: narrator.story(trace), reason: reasoner.stuck(trace) })
+                }
+                _ => None,
+            },
+            error: match found {
+                Some(Found::Error(error)) => Some(ErrorReport::new(reasoner, error)),
+                _ => None,
+            },
+            diagnostics: DiagnosticReport::all(warnings, narrator.sources),
+        }
+    }
+}
+
+fn property(reasoner: &mut Reasoner, id: PropertyId, found: Option<&Found>) -> PropertyReport {
+    let narrator = reasoner.narrator;
+    if let Some(Found::Broken(trace, breaches)) = found
+        && let Some(breach) = breaches.iter().find(|breach| breach.property == id)
+    {
+        let reason = reasoner.property(id, &breach.binding, trace);
+        let explained = Explained { story: narrator.story(trace), reason };
+        return PropertyReport::of(narrator, id, Verdict::Broken, &breach.binding, explained);
+    }
+    let why = match narrator.spec().properties[id].kind.is_safety() {
+        true => "No random run broke it.",
+        false => "Random runs do not judge it.",
+    };
+    let explained = Explained { story: Story::default(), reason: vec![Note::new(0, why)] };
+    PropertyReport::of(narrator, id, Verdict::Incomplete, &[], explained)
+}
+
+impl<'a> Finding<'a> {
+    /// `None` where there is no initial world, and so no trace.
+    pub fn simulated(spec: &Spec, found: &'a Found) -> Option<Self> {
+        Some(match found {
+            Found::Broken(trace, breaches) => {
+                Finding::property(&spec.properties[breaches.first()?.property], trace)
+            }
+            Found::Stuck(trace) => Finding::stuck(trace),
+            Found::Error(error) => Finding::error(error)?,
+        })
+    }
+}

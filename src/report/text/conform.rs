@@ -1,0 +1,127 @@
+//! The report of `feynman conform`.
+
+use super::page::{BAD, FAINT, PLAIN, Page, STRONG};
+use super::section::Mark;
+use crate::report::words::{counted, grouped, listed};
+use crate::report::{BlockedEvent, ConformanceReport, LogVerdict, UnloggedSteps};
+
+impl Mark {
+    pub fn of(verdict: LogVerdict) -> Mark {
+        match verdict {
+            LogVerdict::Conforms => Mark::Good,
+            LogVerdict::Impossible | LogVerdict::Unsafe => Mark::Bad,
+            LogVerdict::Incomplete => Mark::Incomplete,
+        }
+    }
+}
+
+pub fn conform(report: &ConformanceReport, width: usize) -> String {
+    let mut page = Page::new(width);
+    let is_told = report.verdict != LogVerdict::Conforms;
+    page.header(&report.header);
+    if is_told {
+        page.legend(&report.header);
+    }
+    page.gap();
+    page.heading(Mark::of(report.verdict), &report.headline());
+    page.say(2, PLAIN, &summary(report));
+    if is_told {
+        story(&mut page, report);
+    }
+    report.breaks.iter().for_each(|breach| page.breach(breach));
+    for (rank, blocked) in report.blocked.iter().enumerate() {
+        page.blocked(blocked, rank == 0, report.verdict);
+    }
+    page.gap();
+    page.notes(0, &report.notes);
+    page.gap();
+    extent(&mut page, report);
+    page.finish()
+}
+
+fn summary(report: &ConformanceReport) -> String {
+    let (events, explained) = (counted(report.events as u64, "event"), grouped(report.explained));
+    match (report.verdict, &report.stopped) {
+        (_, Some(stopped)) => {
+            let so_far = match report.breaks.is_empty() {
+                true => format!("{explained} of {events} were explained"),
+                false => "Every explanation that was found breaks a property".into(),
+            };
+            format!("{so_far} before {}. {}", stopped.reason, stopped.advice)
+        }
+        (LogVerdict::Conforms, _) => {
+            format!("A run of the spec explains {events}, and breaks no safety property.")
+        }
+        (LogVerdict::Unsafe, _) => {
+            format!("Every run of the spec that explains the {events} breaks a safety property.")
+        }
+        _ => format!(
+            "The longest prefix that a run of the spec explains has {explained} of {events}."
+        ),
+    }
+}
+
+fn story(page: &mut Page, report: &ConformanceReport) {
+    page.gap();
+    if report.skipped > 0 {
+        let (skipped, kept) = (counted(report.skipped as u64, "step"), report.story.trace.len());
+        let text = format!("After {skipped} that `--last {kept}` leaves out:");
+        page.say(2, FAINT, &text);
+    }
+    let origins = report.origins.iter().map(|origin| match origin {
+        Some(line) => vec![format!("↑ {line}")],
+        None => vec!["↑ not logged".into()],
+    });
+    page.story(&report.story, &(1..).zip(origins).collect());
+}
+
+impl Page {
+    fn blocked(&mut self, blocked: &BlockedEvent, is_first: bool, verdict: LogVerdict) {
+        let (style, fate) = match (is_first, verdict) {
+            (_, LogVerdict::Incomplete) => (STRONG, "does not follow this run"),
+            (true, _) => (BAD, "cannot follow"),
+            (false, _) => (STRONG, "is held up too"),
+        };
+        self.gap();
+        self.say(2, style, &format!("{} {fate}:", blocked.at));
+        self.row(&[(4, PLAIN, &blocked.event)]);
+        self.notes(2, &blocked.reason);
+        if is_first {
+            self.gap();
+            let opening = match blocked.possible.is_empty() {
+                true => "No event at all could come next.",
+                false => "These could come next:",
+            };
+            self.say(2, PLAIN, opening);
+            blocked.possible.iter().for_each(|event| self.row(&[(4, PLAIN, event)]));
+            if blocked.more_possible > 0 {
+                self.say(4, PLAIN, &format!("… and {} more", blocked.more_possible));
+            }
+        }
+    }
+}
+
+/// What was read, and what was inferred.
+fn extent(page: &mut Page, report: &ConformanceReport) {
+    let mut text = format!("Read {}", counted(report.events as u64, "event"));
+    text += &match &report.logs[..] {
+        [log] => format!(" from {}", log.file),
+        logs => format!(" from {}", counted(logs.len() as u64, "file")),
+    };
+    if report.ignored > 0 {
+        text += &format!(", and ignored {} with no `actor`", counted(report.ignored, "line"));
+    }
+    let UnloggedSteps { lost, duplicated, dropped, hidden } = report.unlogged;
+    let unlogged = [
+        (lost, "lost message"),
+        (duplicated, "duplicate"),
+        (dropped, "dropped message"),
+        (hidden, "hidden step"),
+    ];
+    let unlogged = unlogged.into_iter().filter(|(count, _)| *count > 0);
+    let unlogged: Vec<_> = unlogged.map(|(count, noun)| counted(count, noun)).collect();
+    if !unlogged.is_empty() {
+        text += &format!(". Inferred {}", listed(&unlogged, "and"));
+    }
+    page.say(0, PLAIN, &(text + "."));
+}

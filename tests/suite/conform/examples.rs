@@ -1,0 +1,116 @@
+//! Random runs of every example conform to it, and impossible ones do not.
+
+use std::path::Path;
+
+use fastrand::Rng;
+use feynman::ir::Type;
+use feynman::model::{Limits, Model};
+use feynman::play::conform::{Judgement, Terms, encode};
+use feynman::play::simulate::{Runs, Simulator};
+use feynman::{Design, Options, Settings};
+use serde_json::{Value as Json, json};
+
+use super::{by_instance, judge, lines};
+use crate::command::project_file;
+
+const RUNS: u64 = 4;
+const DEPTH: u64 = 25;
+
+/// Each variant of each spec in a folder, with two of every fault.
+pub fn designs(folder: &str) -> Vec<(String, Design)> {
+    let entries = std::fs::read_dir(project_file(folder)).unwrap();
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "fey"));
+    paths.sort();
+    paths.iter().flat_map(|path| variants(path)).collect()
+}
+
+fn variants(path: &Path) -> Vec<(String, Design)> {
+    let files = std::sync::Arc::new(|path: &Path| std::fs::read(path));
+    let checked = feynman::Checked::new(path, files).unwrap();
+    let spec = &checked.spec;
+    let names = spec.variants.iter().map(|case| Some(spec.cases[*case].name.clone()));
+    let values: Vec<_> = spec.budgets.iter().map(|it| (it.name.clone(), "2".into())).collect();
+    let designs = names.chain(spec.variants.is_empty().then_some(None)).map(|variant| {
+        let name = format!("{} {variant:?}", path.display());
+        (name, checked.design(&Settings { variant, values: values.clone() }).unwrap())
+    });
+    designs.collect()
+}
+
+/// One run's events, and whether it is free of findings.
+fn simulated(model: &Model, seed: u64) -> (Vec<Json>, bool) {
+    let options = Options { stuck: false, threads: Some(1), ..Options::default() };
+    let simulator = Simulator::new(model, Runs { seed, count: 1, depth: DEPTH }, &options);
+    let mut events = Vec::new();
+    simulator.retrace(0, |step| events.extend(encode::step(model, step))).unwrap();
+    (events, simulator.simulate().unwrap().found.is_none())
+}
+
+/// The event with a number in it that no short run reaches, if it has a place for one.
+fn spoiled(model: &Model, event: &Json) -> Option<Json> {
+    let name = event["actor"].as_str()?.split('[').next()?;
+    let actor = model.spec().actors.iter().find(|actor| actor.name == name)?;
+    let variable = actor.variables.iter().find(|variable| variable.ty == Type::Int)?;
+    let mut event = event.clone();
+    event["state"][&variable.name] = json!(-987_654);
+    Some(event)
+}
+
+fn check(folder: &str) {
+    let (rng, options) = (&mut Rng::with_seed(7), &Options::default());
+    let (mut conforming, mut impossible) = (0, 0);
+    for (name, Design { model, .. }) in &designs(folder) {
+        for seed in 0..RUNS {
+            let (events, is_sound) = simulated(model, seed);
+            if events.is_empty() {
+                continue;
+            }
+            let case = format!("{name}, seed {seed}\n{}", lines(&events));
+            let limits = if reads_a_budget(model) { Limits::Apply } else { Limits::Lifted };
+            let terms = &Terms { limits, ..Terms::default() };
+            let mut bare = events.clone();
+            for event in bare.iter_mut().filter_map(Json::as_object_mut) {
+                event.retain(|key, _| ["actor", "step", "on"].contains(&&**key) || rng.u8(..3) > 0);
+            }
+            for files in [vec![events.clone()], by_instance(&events), by_instance(&bare)] {
+                let judgement = judge(model, &files, terms, options).judgement;
+                let is_excused = !is_sound && judgement == Judgement::Unsafe;
+                assert!(judgement == Judgement::Conforms || is_excused, "{judgement:?}: {case}");
+                conforming += usize::from(judgement == Judgement::Conforms);
+            }
+
+            let at = rng.usize(..events.len());
+            let Some(wrong) = spoiled(model, &events[at]) else { continue };
+            let events = [&events[..at], std::slice::from_ref(&wrong), &events[at + 1..]].concat();
+            for files in [vec![events.clone()], by_instance(&events)] {
+                let found = judge(model, &files, terms, options);
+                assert_eq!(found.judgement, Judgement::Impossible, "{at} of {case}");
+                let mut blamed = found.impasses.iter().map(|it| &files[it.log][it.position]);
+                assert!(blamed.any(|event| *event == wrong), "{at} of {case}");
+                impossible += 1;
+            }
+        }
+    }
+    assert!(conforming > 50 && impossible > 20, "{conforming} conform, {impossible} do not");
+}
+
+fn reads_a_budget(model: &Model) -> bool {
+    let mut reads = false;
+    for function in &model.spec().functions {
+        function.walk_expressions(&mut |it| {
+            reads |= matches!(it.kind, feynman::ir::ExprKind::Budget(_))
+        });
+    }
+    reads
+}
+
+#[test]
+fn runs_of_the_examples_conform_and_spoiled_ones_do_not() {
+    check("examples");
+}
+
+#[test]
+fn runs_of_the_language_cases_conform_and_spoiled_ones_do_not() {
+    check("tests/cases");
+}

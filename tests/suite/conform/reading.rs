@@ -1,0 +1,135 @@
+//! Logs as programs write them and as people save them.
+
+use feynman::Options;
+use feynman::play::conform::{Judgement, Log, MAX_LINE_BYTES, Terms, conform};
+
+use super::design;
+
+const SPEC: &str = r#"
+enum Op { Get, Put(key: String, value: Int), Tag(label: Int) }
+record Pair<T>(first: T, second: Bool)
+message Note(op: Op, weight: Int)
+var total = 3
+@names("Zoë")
+actor Node[2] {
+  var op = Put("é", 1)
+  var tag = Tag(4)
+  var pair = Pair(7, true)
+  var tuple = (1, "a")
+  var maybe: Int? = none
+  var big = 9007199254740993
+  var peers = {self} + others
+  var ops = {Put("a", 1), Put("a", 2), Get}
+  var bag = [2, 1, 2].toBag()
+  var byNode = Node.toMap(n => n.index())
+  var byNumber = {2: "b", 10: "c"}
+  var byPair = {(1, true): Get}
+  action tell(to_ in Node, weight in 0..3) { send Note(op, weight) to to_; start wake }
+  timer wake {}
+  on Note {}
+  lose Note
+}"#;
+
+/// The verdict, or the line and the mistake.
+fn read(bytes: impl AsRef<[u8]>) -> Result<(Judgement, usize, u64), String> {
+    let model = &design(SPEC).model;
+    let log = Log::read(model, "log", bytes.as_ref()).map_err(|it| {
+        format!("{}: {} ({})", it.line, it.mistake.message, it.mistake.hint.unwrap_or_default())
+    })?;
+    let (events, ignored) = (log.len(), log.ignored);
+    let found = conform(model, &[log], &Terms::default(), &Options::default()).unwrap().unwrap();
+    Ok((found.judgement, events, ignored))
+}
+
+fn with_state(state: &str) -> String {
+    format!(r#"{{"actor": "Zoë", "step": "tell", "state": {{{state}}}}}"#)
+}
+
+#[test]
+fn values_are_read_by_the_types_of_the_spec() {
+    let fitting = [
+        r#""op": {"Put": {"key": "é", "value": 1}}, "tag": {"Tag": 4}, "total": 3, "wake": true"#,
+        r#""op": {"Put": {"value": 1.0}}, "tag": "Tag", "pair": {"first": 7}, "maybe": null"#,
+        r#""op": {"Put": ["\u00e9", 1]}, "tuple": [1, "a"], "big": "9007199254740993""#,
+        r#""peers": ["Node[1]", "Zoë"], "bag": [2, 2, 1], "big": 9007199254740993"#,
+        r#""ops": ["Put", {"Put": {"value": 1}}, "Get"], "byPair": [[[1, true], "Get"]]"#,
+        r#""byNode": {"Node[1]": 1, "Zoë": 0}, "byNumber": {"10": "c", "2": "b"}"#,
+    ];
+    let misfits = [
+        r#""op": "Get""#,
+        r#""op": {"Put": {"value": 2}}"#,
+        r#""pair": {"second": false}"#,
+        r#""maybe": 0"#,
+        r#""big": 9007199254740992"#,
+        r#""peers": ["Zoë"]"#,
+        r#""bag": [1, 2]"#,
+        r#""ops": [{"Put": {"value": 1}}, {"Put": {"value": 1}}, "Get"]"#,
+        r#""byNumber": {"2": "b"}"#,
+        r#""wake": false"#,
+    ];
+    for (states, expected) in
+        [(&fitting[..], Judgement::Conforms), (&misfits, Judgement::Impossible)]
+    {
+        for state in states {
+            assert_eq!(read(with_state(state)), Ok((expected, 1, 0)), "{state}");
+        }
+    }
+}
+
+#[test]
+fn a_log_means_the_same_however_it_is_saved() {
+    let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    let clean = format!(
+        "{{\"level\": \"info\", \"msg\": \"starting\"}}\n\n{{\"actor\": null}}\n\
+         {{\"actor\": \"Zoë\", \"step\": \"tell\", \"inputs\": {{\"weight\": 2}}, \"msg\": \"hi\"}}\n\
+         {{\"trace\": {deep}, \"\\u0061ctor\": \"Node[1]\", \"on\": \"Note\", \"from\": null}}\n"
+    );
+    let utf16 = |order: fn(u16) -> [u8; 2]| -> Vec<u8> {
+        format!("\u{feff}{clean}").encode_utf16().flat_map(order).collect()
+    };
+    let saved = [
+        clean.clone().into_bytes(),
+        clean.replace('\n', "\r\n").into(),
+        clean.replace(": ", ":\t").trim_end().into(),
+        format!("\u{feff}{}", clean.replace("\n{", "\n\u{feff}{")).into(),
+        [b"{\"note\": \"caf\xe9\"}\n", clean.split_once('\n').unwrap().1.as_bytes()].concat(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ];
+    for (at, bytes) in saved.iter().enumerate() {
+        assert_eq!(read(bytes), Ok((Judgement::Conforms, 2, 3)), "{at}");
+    }
+}
+
+#[test]
+fn a_malformed_line_is_refused_with_its_number_and_its_cause() {
+    let lines = [
+        "Starting the server".into(),
+        r#"{"actor": "Zoë", "step": "te"#.into(),
+        r#"[{"actor": "Zoë", "step": "tell"}]"#.into(),
+        r#"{"actor": "Zoë"} {"actor": "Zoë"}"#.into(),
+        r#"{"actor": "Zoë"}"#.into(),
+        r#"{"actor": 0, "step": "tell"}"#.into(),
+        r#"{"actor": "Zoe", "step": "tell"}"#.into(),
+        r#"{"actor": "Node[2]", "step": "tell"}"#.into(),
+        r#"{"actor": "Zoë", "step": "tel"}"#.into(),
+        r#"{"actor": "Zoë", "step": "Note"}"#.into(),
+        r#"{"actor": "Zoë", "step": "lose"}"#.into(),
+        r#"{"actor": "Zoë", "on": "Ping"}"#.into(),
+        r#"{"actor": "Zoë", "step": "tell", "on": "Note"}"#.into(),
+        r#"{"actor": "Zoë", "on": "Note", "from": "Nobody"}"#.into(),
+        r#"{"actor": "Zoë", "on": "Note", "msg": "got it"}"#.into(),
+        r#"{"actor": "Zoë", "on": "Note", "msg": {"wieght": 1}}"#.into(),
+        r#"{"actor": "Zoë", "step": "tell", "inputs": [1]}"#.into(),
+        with_state(r#""totl": 3"#),
+        with_state(r#""total": 1.5"#),
+        with_state(r#""total": 9223372036854775808"#),
+        with_state(r#""op": "Delete""#),
+        with_state(r#""pair": {"first": "seven"}"#),
+        with_state(r#""byNumber": {"two": "b"}"#),
+        with_state(&format!(r#""bag": {}{}"#, "[".repeat(1_000), "]".repeat(1_000))),
+        " ".repeat(MAX_LINE_BYTES),
+    ];
+    let refusals = lines.map(|line: String| read(format!("\n{line}\n")).unwrap_err());
+    insta::assert_snapshot!(refusals.join("\n"));
+}
