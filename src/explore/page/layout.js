@@ -36,12 +36,18 @@ function groups({ instances, zones }) {
   const undeclared = together ? [loose].filter((seats) => seats.length) : actors;
   const found = [...declared, ...undeclared.map((seats) => ({ zone: null, seats }))];
 
-  let last = most(zones.map((zone) => zone.column ?? 0));
+  const taken = new Set(zones.map((zone) => zone.column));
+  const firstFree = () => {
+    let column = 0;
+    while (taken.has(column)) column++;
+    taken.add(column);
+    return column;
+  };
   return found.map(({ zone, seats }) => ({
     zone,
     seats,
     layout: zone?.layout ?? (found.length === 1 ? "ring" : "column"),
-    column: zone?.column ?? ++last,
+    column: zone?.column ?? firstFree(),
   }));
 }
 
