@@ -106,6 +106,7 @@ impl Differ<'_> {
                 }
             }
             _ if new.is_empty() => return None,
+            (Value::Set(_) | Value::Bag(_), _) if old.is_empty() && new.len() > 1 => return None,
             (Value::Set(_), Value::Set(_)) | (Value::Bag(_), Value::Bag(_)) => {
                 for pair in aligned(old, new, 1) {
                     match pair {

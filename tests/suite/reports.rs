@@ -11,6 +11,8 @@ const REPORTS: &[(&str, &str)] = &[
     ("inputs", "check examples/chain-replication.fey"),
     ("fault", "check examples/election.fey --variant fixed --only agree"),
     ("holds", "check examples/lease-lock.fey --variant fixed"),
+    ("library_call", "check examples/read-your-writes.fey"),
+    ("nested_values", "check examples/paxos.fey --only remembered"),
     ("brief", "check examples/election.fey --brief"),
     ("reasons", "check tests/reports/reasons.fey"),
     ("stuck", "check tests/reports/stuck.fey"),

@@ -6,6 +6,7 @@
 use foldhash::HashSet;
 
 use super::probe::{Probe, Scene, Scope};
+use crate::analysis::STANDARD_FOLDER;
 use crate::ir::{
     BinaryOp, Block, Builtin, Call, Condition, Expr, ExprKind, LocalId, Pattern, StmtKind, Type,
 };
@@ -144,7 +145,11 @@ impl<'a, 'e> Explainer<'a, 'e> {
                 let first = self.notes.len();
                 let given = self.arguments(call, &inner);
                 self.state(expr, truth, depth, &given);
-                self.body(inner, depth + 1);
+                // The standard library's code is not the reader's, so it explains nothing to them.
+                let file = self.narrator.sources.file(inner.function.span.file);
+                if !file.name.starts_with(STANDARD_FOLDER) {
+                    self.body(inner, depth + 1);
+                }
                 if self.notes.len() > first + 1 {
                     self.notes[first].text.push(':');
                 }

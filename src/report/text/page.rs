@@ -144,7 +144,15 @@ pub(super) fn wrapped(text: &str, room: usize, hang: usize) -> Vec<String> {
     if !text.contains('\n') && columns(text) <= room {
         return vec![printable(text)];
     }
-    let lines = text.lines().map(|line| glued(&printable(line), (room - hang) * 3 / 4));
+    let lines = text.lines().map(|line| {
+        // What is too long for a line had better break at its own spaces than inside a word.
+        let loosened = |word: &str| match columns(word) > room - hang {
+            true => word.replace(GLUE, " "),
+            false => word.into(),
+        };
+        let line = glued(&printable(line), (room - hang) * 3 / 4);
+        line.split(' ').map(loosened).collect::<Vec<_>>().join(" ")
+    });
     let (text, hang) = (lines.collect::<Vec<_>>().join("\n"), " ".repeat(hang));
     let options = textwrap::Options::new(room)
         .subsequent_indent(&hang)
