@@ -71,14 +71,17 @@ impl Source {
             let word = &mut self.ids[id / 64];
             return std::mem::replace(word, *word | 1 << (id % 64)) >> (id % 64) & 1 == 0;
         }
-        let mix =
-            |hash, part: &PartId| FixedState::default().hash_one((hash, space.part_in(row, *part)));
+        let mix = |hash: u64, part: &PartId| {
+            (hash ^ u64::from(space.part_in(row, *part)))
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+                .rotate_left(29)
+        };
         let hash = self.parts.iter().fold(0, mix);
-        if self.combinations.len() >= MOST_COUNTED {
-            !self.combinations.contains(&hash)
-        } else {
-            self.combinations.insert(hash)
+        let is_new = !self.combinations.contains(&hash);
+        if is_new && self.combinations.len() < MOST_COUNTED {
+            self.combinations.insert(hash);
         }
+        is_new
     }
 }
 

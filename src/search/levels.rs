@@ -28,6 +28,12 @@ const LARGE: usize = 1_000_000;
 /// Each thread's caches may take this much, or a few bytes for each world if that is more.
 const LEAST_ALLOWANCE: usize = 32 << 20;
 
+/// A slot is crowded if it has this many values, and there are fewer than so many worlds to each.
+const CROWDED: [(usize, usize); 2] = [(2048, 4), (4096, 24)];
+
+/// While there are this many worlds, instances with few values are given one slot to share.
+const CONSOLIDATION: Range<usize> = 16_000..100_000;
+
 pub struct Levels<'s> {
     pub setting: Setting<'s>,
     pub crew: &'s Crew,
@@ -157,6 +163,7 @@ impl<'s> Levels<'s> {
 
     fn parent(&mut self, child: u32, mut first: usize) -> Result<u32, Setback> {
         let (walker, wanted) = (&mut self.scouts[0].walker, self.store.key(child));
+
         while first < child as usize {
             // One round's worlds at most, since later ones may never have been expanded.
             let round_end = self.rounds.partition_point(|round| round.0 as usize <= first);
@@ -164,9 +171,13 @@ impl<'s> Levels<'s> {
             let worlds = first..(first + self.setting.batch_size()).min(round_end as usize);
             walker.expand(self.store.keys(worlds.clone()))?;
             walker.represent()?;
-            let leads_there =
-                |at: &usize| walker.batch.of(*at).any(|s| walker.batch.key(s) == wanted);
-            if let Some(at) = (0..worlds.len()).find(leads_there) {
+            let successors =
+                walker.batch.keys().chunks_exact(wanted.len()).zip(walker.batch.tags());
+            if let Some(at) = successors
+                .filter(|(key, _)| key[0] == wanted[0] && *key == wanted)
+                .map(|(_, tag)| tag.parent())
+                .min()
+            {
                 return Ok((first + at) as u32);
             }
             first = worlds.end;
@@ -210,7 +221,10 @@ impl<'s> Levels<'s> {
         let allowance = self.allowance();
         self.scouts.iter_mut().for_each(|scout| scout.begin_round(depth, allowance));
         if is_shared {
-            let chunk = (worlds.len() / (8 * self.crew.size())).clamp(1, CHUNK);
+            // Batches begin at the same worlds however a round is shared, since they set the order.
+            let batch = self.setting.batch_size();
+            let chunk =
+                (worlds.len() / (8 * self.crew.size())).clamp(1, CHUNK).next_multiple_of(batch);
             return self.crew.lead(|| self.shared_round(worlds, chunk));
         }
         for first in worlds.clone().step_by(CHUNK) {
@@ -275,13 +289,18 @@ impl<'s> Levels<'s> {
         self.next_review = self.store.len() * 3 / 2;
         let worlds = self.store.len() * group.order().min(24);
         let mut plan: Plan = space.plan.clone();
+        let is_early = options.engine.split_early && worlds < 1000;
         for slot in space.layout.slot_ids() {
             let values = space.slot_values(slot) as usize;
             let is_crowded =
-                values >= 2048 && values * 4 > worlds || values >= 1 << 17 && values * 16 > worlds;
-            if is_crowded || options.engine.split_early && worlds < 1000 {
+                CROWDED.iter().any(|(least, ratio)| values >= *least && values * ratio > worlds);
+            if is_crowded || is_early && worlds > 4 {
                 plan.relieve(space, slot, group, !is_crowded);
             }
+        }
+        // Only early on is starting again cheap.
+        if group.is_trivial() && (CONSOLIDATION.contains(&worlds) || is_early && worlds <= 4) {
+            plan.consolidate(space);
         }
         if plan == space.plan { Ok(()) } else { Err(Setback::Replan(Box::new(plan))) }
     }

@@ -25,6 +25,7 @@ mod symmetry;
 mod verdicts;
 mod walker;
 mod watch;
+mod word_map;
 
 pub use findings::*;
 pub use options::*;

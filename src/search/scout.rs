@@ -2,7 +2,7 @@
 
 use super::Setback;
 use super::agenda::Sheet;
-use super::expand::{Batch, Expander, Flags, Loss, Lost};
+use super::expand::{BATCH, Batch, Expander, Flags, Loss, Lost};
 use super::judge::{Answer, Judge};
 use super::masking::Evidence;
 use super::notes::{Event, Notes, Rank, Sighting};
@@ -27,7 +27,7 @@ pub struct Scout<'s> {
     recent: Recent,
     /// The worlds that may be stuck: their numbers, keys and rows, and what `final` says of them.
     halted: (Vec<(u32, Answer)>, Vec<u64>, Vec<u32>),
-    successor_rows: Vec<u32>,
+
     words: [Vec<u64>; 2],
 }
 
@@ -67,7 +67,7 @@ impl<'s> Scout<'s> {
             evidence: Evidence::new(setting.space.model),
             recent: Recent::default(),
             halted: Default::default(),
-            successor_rows: Vec::new(),
+
             words: Default::default(),
         }
     }
@@ -131,8 +131,7 @@ impl<'s> Scout<'s> {
             for (at, (word, row)) in
                 words.iter().zip(rows.chunks_exact(self.walker.slots())).enumerate()
             {
-                let verdict = self.world.judge.of_world(*word, row)?;
-                self.world.heed(verdict, &mut self.log, first + at, 0, row);
+                self.world.examine(*word, &mut self.log, first + at, row)?;
             }
         }
         Ok(())
@@ -140,29 +139,26 @@ impl<'s> Scout<'s> {
 
     fn judge_rest(&mut self, first: usize) -> Result<(), Setback> {
         for (at, _) in
-            self.walker.batch.flags.iter().enumerate().filter(|(_, f)| !f.has(Flags::FAIR))
+            self.walker.batch.flags().iter().enumerate().filter(|(_, f)| !f.has(Flags::FAIR))
         {
             let row = self.walker.row(at);
             self.rest.judge.pack(row, &mut self.words[0])?;
-            let verdict = self.rest.judge.of_world(self.words[0][0], row)?;
-            self.rest.heed(verdict, &mut self.log, first + at, 0, row);
+            self.rest.examine(self.words[0][0], &mut self.log, first + at, row)?;
             self.log.note(Event::Rests, first + at, 0, row, 0);
         }
         Ok(())
     }
 
     fn judge_steps(&mut self, first: usize) -> Result<(), Setback> {
-        let (walker, slots) = (&self.walker, self.walker.slots());
-        let [before, after] = &mut self.words;
-        walker.packer.format.unpack(walker.batch.keys(), &mut self.successor_rows);
+        let (walker, [before, after]) = (&self.walker, &mut self.words);
         self.step.judge.pack(&walker.rows, before)?;
-        self.step.judge.pack(&self.successor_rows, after)?;
-        for (at, before) in before.iter().enumerate() {
-            for successor in walker.batch.of(at) {
-                let row = &self.successor_rows[successor * slots..][..slots];
-                let verdict =
-                    self.step.judge.of_step((after[successor], *before), row, walker.row(at))?;
-                self.step.heed(verdict, &mut self.log, first + at, 1, row);
+        self.step.judge.pack_keys(&walker.packer.format, walker.batch.keys(), after)?;
+        for (successor, (after, tag)) in after.iter().zip(walker.batch.tags()).enumerate() {
+            let (at, row) = (tag.parent(), || walker.row_of(walker.batch.key(successor)));
+            let verdict =
+                self.step.judge.of_step((*after, before[at]), || (row(), walker.row(at)))?;
+            if self.step.is_news(verdict) {
+                self.step.take_notes(verdict, &mut self.log, first + at, 1, &row());
             }
         }
         Ok(())
@@ -176,7 +172,7 @@ impl<'s> Scout<'s> {
                 Loss::BoundFails => Event::BoundFails,
                 Loss::LeavesBound => Event::LeavesBound,
             };
-            if self.log.wants(event, 1) {
+            if self.log.wants(event, first + world, 1) {
                 let spends =
                     label.taken(space).declared(space.model.spec()).map(|s| s.spends.len());
                 self.log.note(event, first + world, 1, self.walker.row(world), spends.unwrap_or(0));
@@ -191,10 +187,10 @@ impl<'s> Scout<'s> {
         halted_keys.clear();
         rows.clear();
         for (at, _) in
-            walker.batch.flags.iter().enumerate().filter(|(_, f)| !f.has(Flags::PROGRESS))
+            walker.batch.flags().iter().enumerate().filter(|(_, f)| !f.has(Flags::PROGRESS))
         {
             self.finals.pack(walker.row(at), &mut self.words[0])?;
-            let verdict = self.finals.of_world(self.words[0][0], walker.row(at))? as usize;
+            let verdict = self.finals.of_world(self.words[0][0], || walker.row(at))? as usize;
             let decisive = self.finals.verdicts[verdict].iter().find(|a| **a != Answer::False);
             if decisive != Some(&Answer::True) {
                 worlds.push(((first + at) as u32, decisive.copied().unwrap_or(Answer::False)));
@@ -206,12 +202,12 @@ impl<'s> Scout<'s> {
             return Ok(());
         }
         self.lifted.expand(halted_keys, rows, &mut walker.packer, &mut self.lifted_batch)?;
-        let lifted = self.lifted_batch.flags.iter().zip(rows.chunks_exact(walker.slots()));
+        let lifted = self.lifted_batch.flags().iter().zip(rows.chunks_exact(walker.slots()));
         for (&(world, answer), (flags, row)) in worlds.iter().zip(lifted) {
             let event = match (flags.has(Flags::PROGRESS), answer) {
                 (false, Answer::Fails) => Some(Event::FinalFails),
                 (false, _) => Some(Event::Stuck),
-                (true, Answer::False) if self.log.wants(Event::Masked, 0) => {
+                (true, Answer::False) if self.log.wants(Event::Masked, world as usize, 0) => {
                     self.evidence.of_fault(walker.setting.space, row)
                 }
                 (true, _) => None,
@@ -223,16 +219,17 @@ impl<'s> Scout<'s> {
 }
 
 impl Log<'_> {
-    /// Whether seeing the event here, after this many more steps, could improve the notes. A scout
-    /// meets worlds in ascending order, so a tie could not.
-    fn wants(&self, event: Event, steps: usize) -> bool {
-        let best = Rank::new(self.depth + steps, 0, self.setting.options.fewest_faults);
-        self.notes.get(event).is_none_or(|seen| event.has_trace() && best < seen.rank)
+    /// Whether seeing the event in this world or a later one, after this many more steps, could
+    /// improve the notes. A scout meets batches in ascending order, but not the worlds within one.
+    fn wants(&self, event: Event, world: usize, steps: usize) -> bool {
+        let rank = Rank::new(self.depth + steps, 0, self.setting.options.fewest_faults);
+        let best = Sighting { rank, world: world.saturating_sub(BATCH) as u32 };
+        self.notes.get(event).is_none_or(|seen| event.has_trace() && best < seen)
     }
 
     /// `row` tells what has been spent, but for `spends` more.
     fn note(&mut self, event: Event, world: usize, steps: usize, row: &[u32], spends: usize) {
-        if self.wants(event, steps) {
+        if self.wants(event, world, steps) {
             let spent = spent_in(self.setting.space, row) + spends as u64;
             let rank = Rank::new(self.depth + steps, spent, self.setting.options.fewest_faults);
             self.notes.add(event, Sighting { rank, world: world as u32 });
@@ -242,25 +239,33 @@ impl Log<'_> {
 
 impl Examiner<'_> {
     #[inline]
-    fn heed(&mut self, verdict: u32, log: &mut Log, world: usize, steps: usize, row: &[u32]) {
-        if self.stale.get(verdict as usize) != Some(&true) {
-            self.take_notes(verdict as usize, log, world, steps, row);
+    fn is_news(&self, verdict: u32) -> bool {
+        self.stale.get(verdict as usize) != Some(&true)
+    }
+
+    /// Judges a world, given its packed views.
+    #[inline]
+    fn examine(
+        &mut self,
+        word: u64,
+        log: &mut Log,
+        world: usize,
+        row: &[u32],
+    ) -> Result<(), Setback> {
+        let verdict = self.judge.of_world(word, || row)?;
+        if self.is_news(verdict) {
+            self.take_notes(verdict, log, world, 0, row);
         }
+        Ok(())
     }
 
     #[inline(never)]
-    fn take_notes(
-        &mut self,
-        verdict: usize,
-        log: &mut Log,
-        world: usize,
-        steps: usize,
-        row: &[u32],
-    ) {
+    fn take_notes(&mut self, verdict: u32, log: &mut Log, world: usize, steps: usize, row: &[u32]) {
+        let verdict = verdict as usize;
         let mut wanted = false;
         for event in self.sheet.events(&self.judge.verdicts[verdict]) {
             log.note(event, world, steps, row, 0);
-            wanted |= log.wants(event, steps);
+            wanted |= log.wants(event, world, steps);
         }
         self.stale.resize(self.judge.verdicts.len(), false);
         self.stale[verdict] = !wanted;

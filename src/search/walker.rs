@@ -1,7 +1,7 @@
 //! One thread's way from stored worlds to their successors inside the bound.
 
 use super::agenda::Agenda;
-use super::expand::{Batch, Expander, Loss};
+use super::expand::{BATCH, Batch, Expander, Loss};
 use super::group::Group;
 use super::judge::{Answer, Judge, Question};
 use super::space::{Packer, Reader, Space};
@@ -25,9 +25,15 @@ impl<'s> Setting<'s> {
         Judge::new(self.space, questions, !self.options.engine.no_caches, !self.group.is_trivial())
     }
 
-    /// How many worlds to expand at once: few enough for the work to stay in the nearest cache.
+    /// How many worlds to expand at once.
     pub fn batch_size(self) -> usize {
-        if self.options.engine.no_caches { 1 } else { 64 }
+        if self.options.engine.no_caches {
+            1
+        } else if self.options.engine.tiny_rounds {
+            2
+        } else {
+            BATCH
+        }
     }
 }
 
@@ -49,12 +55,10 @@ pub struct Walker<'s> {
 impl<'s> Walker<'s> {
     pub fn new(setting: Setting<'s>) -> Self {
         let Setting { space, agenda, options, group } = setting;
-        let mut expander = Expander::new(space, Limits::Apply);
-        expander.labelled = !agenda.bounds.questions.is_empty();
         Walker {
             setting,
             packer: Packer::new(space),
-            expander,
+            expander: Expander::new(space, Limits::Apply),
             rows: Vec::new(),
             batch: Batch::default(),
             bounds: setting.judge(&agenda.bounds.questions),
@@ -95,11 +99,12 @@ impl<'s> Walker<'s> {
     }
 
     fn apply_bounds(&mut self) -> Result<(), Setback> {
-        self.packer.format.unpack(self.batch.keys(), &mut self.scratch_rows);
-        self.bounds.pack(&self.scratch_rows, &mut self.words)?;
+        let format = &self.packer.format;
+        self.bounds.pack_keys(format, self.batch.keys(), &mut self.words)?;
         self.losses.clear();
-        for (word, row) in self.words.iter().zip(self.scratch_rows.chunks_exact(self.slots())) {
-            let verdict = self.bounds.of_world(*word, row)? as usize;
+        for (successor, word) in self.words.iter().enumerate() {
+            let verdict =
+                self.bounds.of_world(*word, || format.row(self.batch.key(successor)))? as usize;
             self.losses.push(self.bounds.verdicts[verdict].iter().find_map(
                 |answer| match answer {
                     Answer::True => None,
@@ -109,7 +114,7 @@ impl<'s> Walker<'s> {
             ));
         }
         if self.losses.iter().any(Option::is_some) {
-            self.batch.lose(|successor| self.losses[successor]);
+            self.batch.lose(&self.losses, |tag| self.expander.label(tag));
         }
         Ok(())
     }
@@ -134,9 +139,7 @@ impl<'s> Walker<'s> {
     }
 
     pub fn row_of(&self, key: &[u64]) -> Vec<u32> {
-        let mut row = Vec::new();
-        self.packer.format.unpack(key, &mut row);
-        row
+        self.packer.format.row(key)
     }
 
     pub fn world_of(&mut self, key: &[u64]) -> World {

@@ -101,7 +101,11 @@ impl Brake {
 
     /// The system's refusal to give memory is a limit like any other.
     pub fn allocated<T>(&self, result: io::Result<T>) -> Result<T, Setback> {
-        result.map_err(|_| Setback::Stopped(Stop::Memory(self.measure(&mut self.state()))))
+        result.map_err(|_| self.out_of_memory())
+    }
+
+    pub fn out_of_memory(&self) -> Setback {
+        Setback::Stopped(Stop::Memory(self.measure(&mut self.state())))
     }
 
     /// After the search. If a limit was met, gives a short while to judge what was explored.

@@ -2,16 +2,18 @@
 
 mod batch;
 mod edits;
+mod gather;
 mod label;
 mod nodes;
+mod posts;
 mod runs;
+mod tiles;
 
-use foldhash::HashMap;
-
-pub use batch::{Batch, Loss, Lost};
-use edits::BundleId;
+pub use batch::{BATCH, Batch, Families, Loss, Lost, Tag};
+use gather::{WINDOW, Wave, Worlds};
 pub use label::{Flags, Label};
 use nodes::Nodes;
+use posts::Posts;
 
 use super::space::{Packer, Space};
 use super::{Setback, by_width};
@@ -20,23 +22,20 @@ use crate::model::Limits;
 pub struct Expander<'s> {
     space: &'s Space<'s>,
     nodes: Nodes<'s>,
-    /// From a bundle and its slot's id to a mask; for longer keys, to its place in `long_masks`.
-    posted: HashMap<u64, u64>,
-    long_masks: Vec<u64>,
-    /// Whether batches must say which move led to each successor.
-    pub labelled: bool,
+    posts: Posts,
+    waves: [Wave; 2],
     /// In bytes. The caches are emptied when they outgrow it.
     pub allowance: usize,
 }
 
 impl<'s> Expander<'s> {
     pub fn new(space: &'s Space<'s>, limits: Limits) -> Self {
+        let nodes = Nodes::new(space, limits);
         Expander {
             space,
-            nodes: Nodes::new(space, limits),
-            posted: HashMap::default(),
-            long_masks: Vec::new(),
-            labelled: false,
+            nodes,
+            posts: Posts::default(),
+            waves: Default::default(),
             allowance: usize::MAX,
         }
     }
@@ -44,6 +43,11 @@ impl<'s> Expander<'s> {
     /// By actor and step: whether it has been seen to do anything.
     pub fn ran(&self) -> &[Vec<bool>] {
         &self.nodes.runs.ran
+    }
+
+    /// The move behind a successor of the latest batch.
+    pub fn label(&self, tag: Tag) -> Label {
+        self.nodes.runs.memo.effects[tag.effect()].label
     }
 
     /// Fills the batch with the successors of `keys`, whose slot ids are `rows`.
@@ -54,82 +58,69 @@ impl<'s> Expander<'s> {
         packer: &mut Packer,
         batch: &mut Batch,
     ) -> Result<(), Setback> {
-        let (words, slots) = (packer.words(), packer.format.fields());
+        let (words, worlds) =
+            (packer.words(), Worlds { keys, rows, slots: packer.format.fields() });
         self.stay_within_allowance(words);
-        if self.nodes.roots.is_empty() && !rows.is_empty() {
-            self.nodes.prepare(&rows[..slots], packer)?;
+        if self.nodes.roots.is_empty() {
+            self.nodes.plant(worlds.row(0))?;
         }
-        batch.begin(words, self.labelled || self.nodes.needs_sifting);
-        while let Some(world) = by_width!(words, batch.gather(&self.nodes, keys, rows, slots)) {
-            self.nodes.prepare(&rows[world * slots..][..slots], packer)?;
-            if self.nodes.needs_sifting && !batch.is_labelled() {
-                batch.begin(words, true);
-            }
-        }
-        by_width!(words, self.deliver_posts(rows, packer, batch))?;
+        batch.begin(words, keys.len() / words);
+        by_width!(words, self.gather(worlds, packer, batch))?;
+        let (posts, memo) = (&mut self.posts, &mut self.nodes.runs.memo);
+        posts.collect(memo, worlds, batch);
+        by_width!(words, posts.deliver(self.space, memo, packer, batch))?;
         if self.nodes.needs_sifting {
-            by_width!(words, batch.sift(keys));
+            by_width!(words, batch.sift(keys, |tag| memo.effects[tag.effect()].label));
         }
         Ok(())
     }
 
-    fn deliver_posts<const W: usize>(
+    fn gather<const W: usize>(
         &mut self,
-        rows: &[u32],
+        worlds: Worlds,
         packer: &mut Packer,
         batch: &mut Batch,
     ) -> Result<(), Setback> {
-        let words = if W == 0 { packer.words() } else { W };
-        let (posts, successors) = batch.posts_and_keys();
-        for &[successor, slot, bundle, _] in posts {
-            let id = rows[slot as usize];
-            let found = match self.posted.get(&(u64::from(bundle) << 32 | u64::from(id))) {
-                Some(found) => *found,
-                None => self.learn_post(BundleId(bundle), id, packer)?,
-            };
-            if W == 1 {
-                successors[successor as usize] ^= found;
-            } else {
-                let key = &mut successors[successor as usize * words..][..words];
-                let mask = &self.long_masks[found as usize..][..words];
-                key.iter_mut().zip(mask).for_each(|(word, mask)| *word ^= mask);
+        let ([wave, next], nodes) = (&mut self.waves, &mut self.nodes);
+        let (mut wave, mut next) = (wave, next);
+        next.len = 0;
+        nodes.roots.iter().for_each(|root| root.prefetch(worlds));
+        for root in 0..nodes.roots.len() {
+            if packer.format.is_constant(nodes.roots[root].slot.index())
+                && nodes.roots[root].is_barren_at_first()
+            {
+                continue;
+            }
+            let mut from = 0;
+            batch.reserve(3 * WINDOW, self.space.brake)?;
+            while let Some(world) = nodes.roots[root].gather::<W>(worlds, from, batch, next) {
+                nodes.build_root(root, worlds.row(world), packer)?;
+                from = world;
+            }
+            while next.len > 0 {
+                (wave, next, from) = (next, wave, 0);
+                next.len = 0;
+                batch.reserve(3 * WINDOW, self.space.brake)?;
+                while let Some(position) = nodes.gather::<W>(wave, worlds, from, batch, next) {
+                    let (world, link) = wave.lead(position);
+                    nodes.build_child(root, link, worlds.row(world), packer)?;
+                    from = position;
+                }
             }
         }
         Ok(())
     }
 
-    #[inline(never)]
-    fn learn_post(
-        &mut self,
-        bundle: BundleId,
-        id: u32,
-        packer: &mut Packer,
-    ) -> Result<u64, Setback> {
-        let edits = &mut self.nodes.runs.memo.edits;
-        let next = edits.apply(self.space, bundle, id)?;
-        let at = self.long_masks.len();
-        self.long_masks.resize(at + packer.words(), 0);
-        packer.flip(edits.bundles[bundle].slot, id ^ next, &mut self.long_masks[at..])?;
-        let found = match packer.words() {
-            1 => self.long_masks.pop().unwrap_or_default(),
-            _ => at as u64,
-        };
-        self.posted.insert(u64::from(bundle.0) << 32 | u64::from(id), found);
-        Ok(found)
-    }
-
     fn stay_within_allowance(&mut self, words: usize) {
-        let lower = self.nodes.runs.memo.bytes_used();
-        let posted = 32 * self.posted.len() + size_of_val(&self.long_masks[..]);
-        let deeply = lower >= self.allowance / 2;
-        let crowded = self.nodes.bytes_used() >= self.allowance / 2;
+        let memo = &self.nodes.runs.memo;
+        let deeply =
+            memo.bytes_used() >= self.allowance / 2 || memo.effects.len() > Tag::EFFECTS / 2;
         let reshaped = words != self.nodes.words();
-        if deeply || crowded || reshaped {
+        if deeply || reshaped || self.nodes.bytes_used() >= self.allowance {
             self.nodes.clear(words, deeply);
         }
-        if deeply || posted >= self.allowance / 2 || reshaped {
-            self.posted.clear();
-            self.long_masks.clear();
+        if deeply || reshaped || self.posts.bytes_used() >= self.allowance / 2 {
+            self.posts.clear();
         }
     }
 }

@@ -7,15 +7,17 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
+use super::batch::Tag;
 use super::edits::{BundleId, Edit, Edits};
 use super::label::Label;
 use crate::ids::id;
 use crate::ir::{ActorId, StepId};
-use crate::model::{Draft, Letter, Limits, Move, Offer, Rules, takeable};
+use crate::model::{Draft, Letter, Limits, Move, Offer, Patch, Rules, takeable};
 use crate::search::Setback;
-use crate::search::space::{PartId, Reader, Space};
-use crate::value::Instance;
+use crate::search::space::{PartId, Reader, SlotId, Space};
+use crate::value::{Instance, Value};
 use crate::vm::{Failure, FailureKind};
 
 id!(TaskId => Task);
@@ -47,10 +49,25 @@ pub struct Leaf {
     pub effects: Range<usize>,
 }
 
+/// What one outcome does, as a bundle for each slot that it may change.
+#[derive(Clone, Copy)]
 pub struct Effect {
     pub label: Label,
-    /// A range of `Runs::bundles`, with one for each slot that it may change.
-    pub bundles: Range<usize>,
+    /// Positions in `Memo::bundles`.
+    first: u32,
+    first_post: u32,
+    end: u32,
+}
+
+impl Effect {
+    /// The bundles for slots that are known wherever the outcome is.
+    pub fn settled(self) -> Range<usize> {
+        self.first as usize..self.first_post as usize
+    }
+
+    pub fn posts(self) -> Range<usize> {
+        self.first_post as usize..self.end as usize
+    }
 }
 
 pub struct Runs<'s> {
@@ -73,7 +90,7 @@ pub struct Memo {
     leaves: Vec<Leaf>,
     pub subtasks: Vec<TaskId>,
     pub effects: Vec<Effect>,
-    pub bundles: Vec<BundleId>,
+    pub bundles: Vec<(SlotId, BundleId)>,
     pub edits: Edits,
     pending: Vec<(PartId, Edit)>,
     bytes: Vec<u8>,
@@ -173,7 +190,13 @@ impl<'s> Runs<'s> {
             }
             let label = *label.get_or_insert_with(|| Label::new(space, taken));
             result = match end {
-                Ok(()) => space.brake.check().map(|()| memo.record(space, label, draft, row)),
+                Ok(()) if memo.effects.len() + 1 >= Tag::EFFECTS => {
+                    Err(space.brake.out_of_memory())
+                }
+                Ok(()) => space
+                    .brake
+                    .check()
+                    .map(|()| memo.record(space, taken.instance, label, draft, row)),
                 Err(failure) => memo.fail(label, &failure),
             };
         });
@@ -212,12 +235,19 @@ impl Memo {
         if matches!(failure.kind, FailureKind::OrderMatters) {
             return Err(Setback::OrderMatters);
         }
-        self.effects.push(Effect { label: label.failing(), bundles: 0..0 });
+        self.effects.push(Effect { label: label.failing(), first: 0, first_post: 0, end: 0 });
         Ok(())
     }
 
     /// Turns the draft's changes into an effect, unless there are none.
-    fn record(&mut self, space: &Space, label: Label, draft: &Draft<Reader>, row: &[u32]) {
+    fn record(
+        &mut self,
+        space: &Space,
+        instance: Instance,
+        label: Label,
+        draft: &Draft<Reader>,
+        row: &[u32],
+    ) {
         let layout = &space.layout;
         let mut edits = std::mem::take(&mut self.pending);
         // A write counts as a read, so these are all the parts that can have changed.
@@ -230,18 +260,30 @@ impl Memo {
                 }
             }
         }
-        for (cell, patch) in &draft.patches {
-            let channel = patch.sender().map(crate::value::Value::Instance);
-            let edit = self.edits.patch(patch);
-            edits.extend(layout.home(*cell).parts(channel.as_ref()).map(|part| (part, edit)));
+        let slot_of = |part: PartId| layout.parts[part].slot;
+        // On the way to this move, its root was read, and the mailbox that its message is in.
+        let mut known: SmallVec<[_; 8]> = draft.source.read.iter().copied().map(slot_of).collect();
+        if !space.plan.grain(instance.actor).apart {
+            known.push(slot_of(layout.first_part(instance)));
         }
-        edits.sort_by_key(|(part, _)| *part);
-        let first = self.bundles.len();
-        for edits in edits.chunk_by(|a, b| layout.parts[a.0].slot == layout.parts[b.0].slot) {
-            self.bundles.push(self.edits.bundle(layout.parts[edits[0].0].slot, edits));
+        for (cell, patch) in &draft.patches {
+            let parts = || layout.home(*cell).parts(patch.sender().map(Value::Instance).as_ref());
+            if matches!(patch, Patch::Take { .. } | Patch::Duplicate { .. }) {
+                known.extend(parts().map(slot_of));
+            }
+            let edit = self.edits.patch(patch);
+            edits.extend(parts().map(|part| (part, edit)));
+        }
+        edits.sort_by_key(|(part, _)| (!known.contains(&slot_of(*part)), *part));
+        let first = self.bundles.len() as u32;
+        let mut first_post = first;
+        for edits in edits.chunk_by(|a, b| slot_of(a.0) == slot_of(b.0)) {
+            let slot = slot_of(edits[0].0);
+            first_post += u32::from(known.contains(&slot));
+            self.bundles.push((slot, self.edits.bundle(slot, edits)));
         }
         if !edits.is_empty() {
-            self.effects.push(Effect { label, bundles: first..self.bundles.len() });
+            self.effects.push(Effect { label, first, first_post, end: self.bundles.len() as u32 });
         }
         edits.clear();
         self.pending = edits;

@@ -5,6 +5,7 @@
 //! that misses too does the interpreter run.
 
 mod eyes;
+mod packing;
 mod question;
 mod sights;
 
@@ -12,11 +13,13 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use eyes::{BLIND, EyeId, Eyes};
+use packing::{Packing, UNPACKED};
 pub use question::Question;
 pub use sights::Optician;
 
 use super::Setback;
-use super::space::{Format, Interner, Reader, SlotId, Space};
+use super::space::{Format, Reader, Space};
+use super::word_map::WordMap;
 use crate::ir::FunctionId;
 use crate::model::Draft;
 use crate::value::Value;
@@ -25,24 +28,11 @@ use crate::vm::{FailureKind, Machine};
 /// A cache of answers is emptied at this many entries.
 const MOST_REMEMBERED: usize = 200_000;
 
-/// In place of a packed word: the views cannot be packed, or must not be remembered.
-const UNPACKED: u64 = u64::MAX;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Answer {
     False,
     True,
     Fails,
-}
-
-/// A slot that some clause looks at.
-struct Watched {
-    slot: SlotId,
-    eyes: Vec<EyeId>,
-    /// Numbers the combinations of its eyes' views.
-    combinations: Interner,
-    /// By the slot's id, its bits in the packed word.
-    codes: Vec<u64>,
 }
 
 pub struct Judge<'s> {
@@ -54,9 +44,10 @@ pub struct Judge<'s> {
     eyes: Eyes<'s>,
     /// By question and clause.
     clause_eyes: Vec<Vec<Vec<EyeId>>>,
-    watched: Vec<Watched>,
-    format: Format,
-    by_word: HashMap<u64, u32>,
+    packing: Packing,
+    /// Rows in which only the watched slots mean anything.
+    partial_rows: Vec<u32>,
+    by_word: WordMap,
     by_words: HashMap<(u64, u64), u32>,
     by_clause: HashMap<SmallVec<[u32; 6]>, Answer>,
     /// Every list of answers that has come up. The judge gives positions in this.
@@ -79,18 +70,7 @@ impl<'s> Judge<'s> {
         let mut eyes = Eyes::new(space);
         let mut cover = |q: &Question| q.clauses.iter().map(|c| eyes.covering(&c.looks)).collect();
         let clause_eyes = questions.iter().map(&mut cover).collect();
-        let mut order: Vec<_> = (0..eyes.all.len()).map(EyeId::new).collect();
-        let slot_of = |eye: &EyeId| space.layout.parts[eyes.all[*eye].part].slot;
-        order.sort_by_key(slot_of);
-        let watched: Vec<_> = order
-            .chunk_by(|a, b| slot_of(a) == slot_of(b))
-            .map(|eyes| Watched {
-                slot: slot_of(&eyes[0]),
-                eyes: eyes.to_vec(),
-                combinations: Interner::default(),
-                codes: Vec::new(),
-            })
-            .collect();
+        let packing = Packing::new(space, &eyes, remembers);
         Judge {
             space,
             questions,
@@ -98,9 +78,9 @@ impl<'s> Judge<'s> {
             thorough,
             eyes,
             clause_eyes,
-            format: Format::new(watched.len(), false),
-            watched,
-            by_word: HashMap::default(),
+            packing,
+            partial_rows: Vec::new(),
+            by_word: WordMap::default(),
             by_words: HashMap::default(),
             by_clause: HashMap::default(),
             verdicts: Vec::new(),
@@ -118,81 +98,56 @@ impl<'s> Judge<'s> {
 
     /// Replaces `words` with the packed views of each row of slot ids.
     pub fn pack(&mut self, rows: &[u32], words: &mut Vec<u64>) -> Result<(), Setback> {
-        let slots = self.space.layout.slots.len();
-        words.clear();
-        words.resize(rows.len() / slots, if self.remembers { 0 } else { UNPACKED });
-        for field in 0..if self.remembers { self.watched.len() } else { 0 } {
-            let slot = self.watched[field].slot.index();
-            let mut codes = &self.watched[field].codes[..];
-            for (word, row) in words.iter_mut().zip(rows.chunks_exact(slots)) {
-                *word |= match codes.get(row[slot] as usize) {
-                    Some(&code) if code != UNPACKED => code,
-                    _ => {
-                        let code = self.learn_code(field, row[slot])?;
-                        codes = &self.watched[field].codes;
-                        code
-                    }
-                };
-            }
-        }
-        Ok(())
+        self.packing.pack(self.space, &mut self.eyes, rows, words)
+    }
+
+    /// Likewise for keys that have not been unpacked.
+    pub fn pack_keys(
+        &mut self,
+        format: &Format,
+        keys: &[u64],
+        words: &mut Vec<u64>,
+    ) -> Result<(), Setback> {
+        format.unpack_fields(keys, self.packing.slots(), &mut self.partial_rows);
+        self.packing.pack(self.space, &mut self.eyes, &self.partial_rows, words)
     }
 
     /// The position in `verdicts` of the answers in a world, given its packed views.
     #[inline]
-    pub fn of_world(&mut self, word: u64, row: &[u32]) -> Result<u32, Setback> {
-        if let Some(verdict) = self.by_word.get(&word) {
-            return Ok(*verdict);
+    pub fn of_world<R: AsRef<[u32]>>(
+        &mut self,
+        word: u64,
+        row: impl FnOnce() -> R,
+    ) -> Result<u32, Setback> {
+        if let Some(verdict) = self.by_word.get(word) {
+            return Ok(verdict as u32);
         }
-        let verdict = self.answer(row, &[])?;
+        let verdict = self.answer(row().as_ref(), &[])?;
         if word != UNPACKED {
-            remember(&mut self.by_word, word, verdict);
+            if self.by_word.len() >= MOST_REMEMBERED {
+                self.by_word.clear();
+            }
+            self.by_word.insert(word, verdict.into());
         }
         Ok(verdict)
     }
 
     /// Likewise for a step, given the worlds after it and before it.
     #[inline]
-    pub fn of_step(
+    pub fn of_step<'r>(
         &mut self,
         words: (u64, u64),
-        row: &[u32],
-        before: &[u32],
+        rows: impl FnOnce() -> (Vec<u32>, &'r [u32]),
     ) -> Result<u32, Setback> {
         if let Some(verdict) = self.by_words.get(&words) {
             return Ok(*verdict);
         }
-        let verdict = self.answer(row, before)?;
+        let (row, before) = rows();
+        let verdict = self.answer(&row, before)?;
         if words.0 != UNPACKED && words.1 != UNPACKED {
             remember(&mut self.by_words, words, verdict);
         }
         Ok(verdict)
-    }
-
-    #[inline(never)]
-    fn learn_code(&mut self, field: usize, id: u32) -> Result<u64, Setback> {
-        let watched = &mut self.watched[field];
-        let mut views = SmallVec::<[u32; 8]>::new();
-        for &eye in &watched.eyes {
-            views.push(self.eyes.view(eye, self.space.part_within(self.eyes.all[eye].part, id))?);
-        }
-        if views.contains(&BLIND) {
-            return Ok(UNPACKED);
-        }
-        let number = match views[..] {
-            [only] => only,
-            _ => watched.combinations.intern(bytemuck::cast_slice(&views)),
-        };
-        if self.format.make_room(field, number).is_err() {
-            return Ok(UNPACKED);
-        }
-        let mut code = [0];
-        self.format.flip(field, number, &mut code);
-        if watched.codes.len() <= id as usize {
-            watched.codes.resize(id as usize + 1, UNPACKED);
-        }
-        watched.codes[id as usize] = code[0];
-        Ok(code[0])
     }
 
     #[inline(never)]

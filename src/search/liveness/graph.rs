@@ -6,7 +6,7 @@
 use super::bits::Bits;
 use crate::ir::PropertyKind;
 use crate::search::Setback;
-use crate::search::expand::{Flags, Loss};
+use crate::search::expand::{Families, Flags, Loss};
 use crate::search::judge::Answer;
 use crate::search::levels::Levels;
 use crate::search::scout::Scout;
@@ -94,13 +94,15 @@ impl Block {
         let anywhere = agenda.goals.iter().any(|goal| goal.kind == PropertyKind::EventuallyAlways);
         let mut sets = vec![Bits::empty(worlds.len()); SETS + 2 * agenda.promises.len()];
         let (mut starts, mut wanted, mut words) = (vec![0], Vec::new(), Vec::new());
-        let mut edges = 0;
+        let (mut families, mut edges) = (Families::default(), 0);
+
         for first in worlds.clone().step_by(size) {
             walker.expand(store.keys(first..worlds.end.min(first + size)))?;
             judge.pack(&walker.rows, &mut words)?;
+            families.sort(&walker.batch);
             let (batch, offset) = (&walker.batch, first - worlds.start);
             for (at, word) in words.iter().enumerate() {
-                let verdict = judge.of_world(*word, walker.row(at))?;
+                let verdict = judge.of_world(*word, || walker.row(at))?;
                 let (answers, world) = (&judge.verdicts[verdict as usize], (offset + at) as u32);
                 let mut is_open = anywhere;
                 for (promise, sets) in agenda.promises.iter().zip(sets[SETS..].chunks_exact_mut(2))
@@ -112,12 +114,16 @@ impl Block {
                         is_open |= sets[1].insert(world);
                     }
                 }
-                if !batch.flags[at].has(Flags::FAIR) {
+                if !batch.flags()[at].has(Flags::FAIR) {
                     sets[AT_REST].insert(world);
                 }
                 if is_open {
-                    wanted.extend_from_slice(batch.keys_of(at));
-                    edges += batch.of(at).len() as u32;
+                    for successor in families.of(at) {
+                        for word in batch.key(successor) {
+                            wanted.push(*word);
+                        }
+                    }
+                    edges += families.of(at).len() as u32;
                 }
                 starts.push(edges);
             }

@@ -2,7 +2,7 @@
 
 use super::graph::Graph;
 use crate::search::Setback;
-use crate::search::expand::Label;
+use crate::search::expand::{Families, Label};
 use crate::search::store::{Store, UNKNOWN};
 use crate::search::walker::Walker;
 
@@ -11,12 +11,12 @@ pub struct Moves<'a, 's> {
     pub store: &'a Store<'s>,
     pub walker: &'a mut Walker<'s>,
     keys: Vec<u64>,
+    families: Families,
 }
 
 impl<'a, 's> Moves<'a, 's> {
     pub fn new(graph: &'a Graph, store: &'a Store<'s>, walker: &'a mut Walker<'s>) -> Self {
-        walker.expander.labelled = true;
-        Moves { graph, store, walker, keys: Vec::new() }
+        Moves { graph, store, walker, keys: Vec::new(), families: Families::default() }
     }
 
     /// Visits each outcome in each of the worlds: the world, the move, and the world it leads to.
@@ -30,11 +30,13 @@ impl<'a, 's> Moves<'a, 's> {
             self.keys.clear();
             worlds.iter().for_each(|world| self.keys.extend_from_slice(self.store.key(*world)));
             self.walker.expand(&self.keys)?;
+            self.walker.batch.lost.sort_by_key(|lost| lost.world);
             let batch = &self.walker.batch;
+            self.families.sort(batch);
             let mut lost = batch.lost.iter().peekable();
             for (at, &world) in worlds.iter().enumerate() {
-                for (successor, target) in batch.of(at).zip(self.graph.successors(world)) {
-                    visit(world, batch.label(successor), *target);
+                for (successor, target) in self.families.of(at).zip(self.graph.successors(world)) {
+                    visit(world, self.walker.expander.label(batch.tags()[successor]), *target);
                 }
                 while let Some(lost) = lost.next_if(|lost| lost.world == at) {
                     visit(world, lost.label, UNKNOWN);

@@ -7,8 +7,7 @@
 #[derive(Clone, Copy)]
 struct Stretch {
     mask: u64,
-    field: u32,
-    word: u32,
+    word: usize,
     /// How many of the field's bits come before these.
     shift: u32,
 }
@@ -23,9 +22,8 @@ pub struct Format {
     /// kept contiguous.
     gathers: bool,
     bits: Vec<u32>,
-    stretches: Vec<Stretch>,
-    /// By field, its positions in `stretches`.
-    owned: Vec<Vec<u32>>,
+    /// By field.
+    stretches: Vec<Vec<Stretch>>,
 }
 
 /// The key needs another word.
@@ -37,10 +35,9 @@ impl Format {
             words: 1,
             next_bit: 0,
             stride: if sparse { 23 } else { 1 },
-            gathers: !sparse && gather::is_available(),
+            gathers: !sparse && can_gather(),
             bits: vec![0; fields],
-            stretches: Vec::new(),
-            owned: vec![Vec::new(); fields],
+            stretches: vec![Vec::new(); fields],
         }
     }
 
@@ -66,18 +63,16 @@ impl Format {
 
     pub fn make_room(&mut self, field: usize, number: u32) -> Result<(), Full> {
         while !self.fits(field, number) {
-            let (word, bit) = ((self.next_bit / 64) as u32, 1 << (self.next_bit % 64));
-            if word as usize >= self.words {
+            let (word, bit) = (self.next_bit / 64, 1 << (self.next_bit % 64));
+            if word >= self.words {
                 return Err(Full);
             }
-            match self.owned[field].last().map(|at| &mut self.stretches[*at as usize]) {
+            match self.stretches[field].last_mut() {
                 Some(last) if last.word == word && (self.gathers || last.mask << 1 & bit != 0) => {
                     last.mask |= bit;
                 }
                 _ => {
-                    self.owned[field].push(self.stretches.len() as u32);
-                    let shift = self.bits[field];
-                    self.stretches.push(Stretch { mask: bit, field: field as u32, word, shift });
+                    self.stretches[field].push(Stretch { mask: bit, word, shift: self.bits[field] })
                 }
             }
             self.bits[field] += 1;
@@ -88,67 +83,101 @@ impl Format {
 
     /// Flips the bits of a field that are set in `number`, which must fit.
     pub fn flip(&self, field: usize, number: u32, key: &mut [u64]) {
-        for stretch in self.owned[field].iter().map(|at| &self.stretches[*at as usize]) {
+        for stretch in &self.stretches[field] {
             let (mut mask, mut rest) = (stretch.mask, number >> stretch.shift);
             while mask != 0 && rest != 0 {
                 let lowest = mask & mask.wrapping_neg();
-                key[stretch.word as usize] ^= lowest * u64::from(rest & 1);
+                key[stretch.word] ^= lowest * u64::from(rest & 1);
                 mask ^= lowest;
                 rest >>= 1;
             }
         }
     }
 
+    /// Whether the field is zero in every key so far.
+    pub fn is_constant(&self, field: usize) -> bool {
+        self.bits[field] == 0
+    }
+
     /// Replaces `rows` with each key's fields in turn.
     pub fn unpack(&self, keys: &[u64], rows: &mut Vec<u32>) {
-        rows.clear();
+        self.unpack_fields(keys, 0..self.fields(), rows);
+    }
+
+    pub fn row(&self, key: &[u64]) -> Vec<u32> {
+        let mut row = Vec::new();
+        self.unpack(key, &mut row);
+        row
+    }
+
+    /// As `unpack`, but the other fields of the rows are left with no meaning.
+    pub fn unpack_fields(
+        &self,
+        keys: &[u64],
+        fields: impl Iterator<Item = usize>,
+        rows: &mut Vec<u32>,
+    ) {
         rows.resize(keys.len() / self.words * self.fields(), 0);
+        #[cfg(target_arch = "x86_64")]
         if self.gathers {
-            gather::unpack(self, keys, rows);
-        } else {
-            self.unpack_with(keys, rows, |word, mask| (word & mask) >> mask.trailing_zeros());
+            // SAFETY: `gathers` is set only if the processor has these instructions.
+            return unsafe { self.unpack_with_bmi2(keys, fields, rows) };
         }
+        self.unpack_with(keys, fields, rows, |word, mask| {
+            (word & mask) >> (mask.trailing_zeros() % 64)
+        });
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "bmi2")]
+    fn unpack_with_bmi2(
+        &self,
+        keys: &[u64],
+        fields: impl Iterator<Item = usize>,
+        rows: &mut [u32],
+    ) {
+        self.unpack_with(keys, fields, rows, |word, mask| std::arch::x86_64::_pext_u64(word, mask));
     }
 
     #[inline(always)]
-    fn unpack_with(&self, keys: &[u64], rows: &mut [u32], gather: impl Fn(u64, u64) -> u64) {
-        for &Stretch { mask, field, word, shift } in &self.stretches {
-            let rows = rows.chunks_exact_mut(self.fields());
-            for (row, key) in rows.zip(keys.chunks_exact(self.words)) {
-                row[field as usize] |= (gather(key[word as usize], mask) as u32) << shift;
+    fn unpack_with(
+        &self,
+        keys: &[u64],
+        fields: impl Iterator<Item = usize>,
+        rows: &mut [u32],
+        gather: impl Fn(u64, u64) -> u64,
+    ) {
+        let (count, words, width) = (keys.len() / self.words, self.words, self.fields());
+        assert!(rows.len() == count * width);
+        for field in fields {
+            let own = self.stretches[field].split_first();
+            let (first, others) = own.unwrap_or((&Stretch { mask: 0, word: 0, shift: 0 }, &[]));
+            for (stretch, keep) in
+                [(first, false)].into_iter().chain(others.iter().zip(std::iter::repeat(true)))
+            {
+                let Stretch { mask, word, shift } = *stretch;
+                assert!(field < width && word < words);
+                for at in 0..count {
+                    // SAFETY: by the assertions, both are inside row and key number `at` of `count`.
+                    let (number, word) = unsafe {
+                        (
+                            rows.get_unchecked_mut(at * width + field),
+                            keys.get_unchecked(at * words + word),
+                        )
+                    };
+                    let bits = gather(*word, mask) as u32;
+                    *number = if keep { *number | bits << shift } else { bits };
+                }
             }
         }
     }
 }
 
-#[cfg(target_arch = "x86_64")]
-mod gather {
-    use std::arch::x86_64::_pext_u64;
-
-    pub fn is_available() -> bool {
-        is_x86_feature_detected!("bmi2")
-    }
-
-    pub fn unpack(format: &super::Format, keys: &[u64], rows: &mut [u32]) {
-        #[target_feature(enable = "bmi2")]
-        fn with_bmi2(format: &super::Format, keys: &[u64], rows: &mut [u32]) {
-            format.unpack_with(keys, rows, |word, mask| _pext_u64(word, mask));
-        }
-        assert!(is_available());
-        // SAFETY: the processor has just been seen to support the instructions.
-        unsafe { with_bmi2(format, keys, rows) }
-    }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-mod gather {
-    pub fn is_available() -> bool {
-        false
-    }
-
-    pub fn unpack(_: &super::Format, _: &[u64], _: &mut [u32]) {
-        unreachable!("only x86-64 gathers bits")
-    }
+fn can_gather() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("bmi2");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
 }
 
 #[cfg(test)]

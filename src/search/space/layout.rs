@@ -1,7 +1,7 @@
 //! How a world's cells are cut into parts, and the parts grouped into slots.
 //!
 //! A part is what the interpreter is remembered by: some whole cells, or one element of a cell. A
-//! slot is a field of the key: one part, or an instance's own state with its mailboxes.
+//! slot is a field of the key: one part, the budgets, or the state and mailboxes of one instance or a few.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -115,9 +115,13 @@ impl Layout {
         for cell in shape.globals() {
             layout.add_cell(cell, None, plan.keys(model, cell, None));
         }
+        if !model.program.budgets.is_empty() {
+            layout.fuse(layout.slots.len() - model.program.budgets.len());
+        }
         for instance in model.instances() {
             let (owner, grain) = (Some(instance), plan.grain(instance.actor));
-            let first_slot = layout.slots.len();
+            let joins_previous = instance.index % grain.together.max(1) != 0;
+            let first_slot = layout.slots.len() - usize::from(joins_previous);
             if grain.variables && shape.locals(instance).next().is_some() {
                 for cell in shape.locals(instance) {
                     layout.add_cell(cell, owner, plan.keys(model, cell, owner));

@@ -19,6 +19,10 @@ use crate::vm::State;
 /// A collection with more keys than this stays in one piece.
 const MOST_KEYS: usize = 256;
 
+/// Instances share a slot while the product of their values is at most this, and up to so many.
+const MOST_SHARED_VALUES: u32 = 2000;
+const MOST_TOGETHER: u32 = 4;
+
 #[derive(Clone, PartialEq)]
 pub struct Plan {
     grains: Vec<Grain>,
@@ -31,6 +35,8 @@ pub struct Plan {
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Grain {
+    /// How many instances share a slot. Zero is one, until that has been reviewed.
+    pub together: u32,
     /// The mailboxes have slots of their own.
     pub apart: bool,
     /// So has each variable.
@@ -67,6 +73,22 @@ impl Plan {
         self.splits.get(&model.shape.first_like(cell, owner)).cloned()
     }
 
+    /// Lets instances share a slot if they have few values, since each slot costs time in every world.
+    pub fn consolidate(&mut self, space: &Space) {
+        let (model, layout) = (space.model, &space.layout);
+        for actor in model.actors().filter(|actor| !model.shape.stops(*actor)) {
+            let values =
+                |instance| space.slot_values(layout.parts[layout.first_part(instance)].slot);
+            let most = model.program.instances(actor).map(values).max().unwrap_or(0).max(2);
+            let count = model.program.counts[actor.index()];
+            let together = MOST_SHARED_VALUES.ilog(most).min(count).min(MOST_TOGETHER);
+            let grain = &mut self.grains[actor.index()];
+            if grain.together == 0 && together > 1 {
+                grain.together = count.div_ceil(count.div_ceil(together));
+            }
+        }
+    }
+
     /// Cuts up whatever gives the slot most of its values; or all of it.
     pub fn relieve(&mut self, space: &Space, slot: SlotId, group: &Group, all: bool) {
         let (model, layout) = (space.model, &space.layout);
@@ -74,9 +96,13 @@ impl Plan {
         for id in layout.slots[slot].parts() {
             let part = &layout.parts[id];
             let is_mailbox = |cell| part.owner.is_some_and(|to| model.shape.is_mailbox(cell, to));
-            let to_blame = all || space.part_values(id) >= space.slot_values(slot) / 4;
+            let to_blame = all || space.part_values(id) >= space.slot_values(slot) / 6;
             if let Some(owner) = part.owner {
                 let grain = &mut self.grains[owner.actor.index()];
+                grain.together = 1;
+                if space.plan.grain(owner.actor).together > 1 {
+                    continue;
+                }
                 grain.apart = true;
                 grain.variables |= to_blame && !part.cells.iter().any(|cell| is_mailbox(*cell));
             }

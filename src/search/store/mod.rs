@@ -6,22 +6,24 @@
 mod pages;
 mod parallel;
 mod recent;
+mod sieve;
 mod table;
 
 use std::ops::Range;
 
-use pages::{Pages, prefetch};
+use pages::Pages;
+pub use pages::prefetch;
 pub use parallel::{Merger, Parcel};
 pub use recent::Recent;
-use table::{Line, PER_LINE, Shards, hash};
+use sieve::Sieve;
+use table::{Line, PER_LINE, Shards, hash, same};
 
 use super::crew::Crew;
 use super::watch::Brake;
 use super::{Setback, Stop, by_width};
 
-/// How many keys ahead the table's lines are fetched; and the log's entries, which depend on them.
+/// How many keys ahead the table's lines are fetched.
 const LINES_AHEAD: usize = 48;
-const LOG_AHEAD: usize = 16;
 
 /// Numbers are 32 bits, with a few to spare for marks.
 const MOST_WORLDS: usize = 4_000_000_000;
@@ -98,7 +100,9 @@ impl<'s> Store<'s> {
 
     /// Appends each key's number. If `all_stored`, most need no look at the log.
     pub fn look_up(&self, keys: &[u64], all_stored: bool, numbers: &mut Vec<u32>) {
-        by_width!(self.words, self.look_up_keys(keys, all_stored, numbers));
+        for keys in keys.chunks(512 * self.words) {
+            by_width!(self.words, self.look_up_keys(keys, all_stored, numbers));
+        }
     }
 
     fn look_up_keys<const W: usize>(&self, keys: &[u64], all_stored: bool, numbers: &mut Vec<u32>) {
@@ -107,29 +111,42 @@ impl<'s> Store<'s> {
         let table = Shards { lines, first: 0, total: lines.len(), per_shard: self.per_shard };
         let mut ahead = keys.chunks_exact(words);
         ahead.by_ref().take(LINES_AHEAD).for_each(|key| table.prefetch(hash(key)));
-        numbers.extend(keys.chunks_exact(words).map(|key| {
+        for key in keys.chunks_exact(words) {
             ahead.next().inspect(|key| table.prefetch(hash(key)));
-            table.sole(hash(key)).filter(|_| all_stored).unwrap_or_else(|| {
-                let found = table.find(hash(key), |n| log[n as usize * words..][..words] == *key);
-                found.ok().filter(|number| (*number as usize) < self.len).unwrap_or(UNKNOWN)
-            })
-        }));
+            let number = table.sole(hash(key)).filter(|_| all_stored);
+            numbers.push(number.unwrap_or(UNKNOWN));
+        }
+        // The rest are settled apart, so that their branches and misses do not hold up the others.
+        let first = numbers.len() - keys.len() / words;
+        for (key, number) in keys.chunks_exact(words).zip(&mut numbers[first..]) {
+            if *number == UNKNOWN {
+                let found =
+                    table.find(hash(key), |n| same(&log[n as usize * words..][..words], key));
+                *number =
+                    found.ok().filter(|number| (*number as usize) < self.len).unwrap_or(UNKNOWN);
+            }
+        }
     }
 
+    #[inline(never)]
     fn absorb_reserved<const W: usize>(&mut self, keys: &[u64]) {
         let words = if W == 0 { self.words } else { W };
         let (log, lines) = (self.log.view_mut::<u64>(), self.table.view_mut::<Line>());
         let total = lines.len();
         let mut table = Shards { lines, first: 0, total, per_shard: self.per_shard };
         let mut len = self.len;
-        let mut ahead = Lookahead::new(keys, words, &table);
-        for key in keys.chunks_exact(words) {
-            ahead.advance(&table, log);
-            let hash = hash(key);
-            if let Err(line) = table.find(hash, |n| log[n as usize * words..][..words] == *key) {
-                table.put(line, hash, len as u32);
-                log[len * words..][..words].copy_from_slice(key);
-                len += 1;
+        let is_it = |log: &[u64], number: u32, key: &[u64]| {
+            same(&log[number as usize * words..][..words], key)
+        };
+        let mut sieve = Sieve::new(keys, words, &table);
+        while let Some(unsure) = sieve.next::<W>(&table, &log[..len * words]) {
+            for key in unsure.iter().map(|at| &keys[*at as usize * words..][..words]) {
+                let hash = hash(key);
+                if let Err(line) = table.find(hash, |number| is_it(log, number, key)) {
+                    table.put(line, hash, len as u32);
+                    log[len * words..][..words].copy_from_slice(key);
+                    len += 1;
+                }
             }
         }
         self.len = len;
@@ -185,30 +202,5 @@ fn put_all(table: &mut Shards<&mut [Line]>, entries: impl Iterator<Item = (u64, 
     for (hash, number) in entries {
         ahead.next().inspect(|(hash, _)| table.prefetch(*hash));
         table.put_new(hash, number);
-    }
-}
-
-/// Runs ahead of a loop over keys, so that what each probe needs is in the cache by its turn.
-struct Lookahead<'k> {
-    for_lines: std::slice::ChunksExact<'k, u64>,
-    for_log: std::slice::ChunksExact<'k, u64>,
-}
-
-impl<'k> Lookahead<'k> {
-    #[inline(always)]
-    fn new(keys: &'k [u64], words: usize, table: &Shards<&mut [Line]>) -> Self {
-        let mut for_lines = keys.chunks_exact(words);
-        for_lines.by_ref().take(LINES_AHEAD).for_each(|key| table.prefetch(hash(key)));
-        let for_log = keys[keys.len().min(LOG_AHEAD * words)..].chunks_exact(words);
-        Lookahead { for_lines, for_log }
-    }
-
-    #[inline(always)]
-    fn advance(&mut self, table: &Shards<&mut [Line]>, log: &[u64]) {
-        self.for_lines.next().inspect(|key| table.prefetch(hash(key)));
-        if let Some(key) = self.for_log.next() {
-            let number = table.likely(hash(key)).unwrap_or(0);
-            prefetch(log.as_ptr().wrapping_add(number as usize * key.len()));
-        }
     }
 }

@@ -4,8 +4,8 @@
 //! the new ones under provisional numbers. Once every owner has said which keys won, a key's number
 //! is just its rank among the winners, so the log and the table can be filled side by side.
 
-use super::table::{Line, Place, Shards, hash, scale};
-use super::{LINES_AHEAD, Lookahead, Store, put_all};
+use super::table::{Line, Place, Shards, hash, same, scale};
+use super::{LINES_AHEAD, Sieve, Store, put_all};
 use crate::search::crew::Crew;
 use crate::search::{Setback, by_width};
 
@@ -100,12 +100,17 @@ impl Store<'_> {
                 Some(provisional) => &keys[provisional * words..][..words],
                 None => &log[number as usize * words..][..words],
             };
-            let mut ahead = Lookahead::new(keys, words, &table);
-            for (at, key) in keys.chunks_exact(words).enumerate() {
-                ahead.advance(&table, log);
-                if let Err(line) = table.find(hash(key), |number| key_of(number) == key) {
-                    winners.push((positions[at], table.put(line, hash(key), (stored + at) as u32)));
-                    won[positions[at] as usize / 64] |= 1 << (positions[at] % 64);
+            let mut sieve = Sieve::new(keys, words, &table);
+            while let Some(unsure) = sieve.next::<W>(&table, &log[..stored * words]) {
+                for at in unsure.iter().map(|at| *at as usize) {
+                    let key = &keys[at * words..][..words];
+                    if let Err(line) = table.find(hash(key), |number| same(key_of(number), key)) {
+                        winners.push((
+                            positions[at],
+                            table.put(line, hash(key), (stored + at) as u32),
+                        ));
+                        won[positions[at] as usize / 64] |= 1 << (positions[at] % 64);
+                    }
                 }
             }
             let count = |parcel: &[usize]| {

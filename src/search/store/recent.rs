@@ -1,7 +1,9 @@
 //! The keys that one thread passed on lately. Most successors are among them, since two steps that
 //! commute lead to the same world from two worlds that are next to each other in the log.
 
-use super::table::{hash, scale};
+use std::cell::Cell;
+
+use super::table::ODD;
 use crate::search::by_width;
 
 /// In words. It must stay in the processor's second-level cache.
@@ -24,20 +26,26 @@ impl Recent {
         by_width!(words, self.filter_keys(keys, words))
     }
 
+    #[inline(never)]
     fn filter_keys<const W: usize>(&mut self, keys: &mut [u64], words: usize) -> usize {
         let words = if W == 0 { words } else { W };
         if words > SIZE {
             return keys.len();
         }
-        let recent = &mut self.keys[..SIZE];
+        let (recent, keys) = (&mut self.keys[..SIZE], Cell::from_mut(keys).as_slice_of_cells());
         let mut kept = 0;
-        for at in (0..keys.len()).step_by(words) {
-            let key = &keys[at..at + words];
-            let place = &mut recent[scale(hash(key), SIZE / words) * words..][..words];
-            let is_new = place.iter().zip(key).fold(0, |differs, (a, b)| differs | a ^ b) != 0;
-            place.copy_from_slice(key);
-            keys[kept..kept + words].copy_from_slice(place);
-            kept += words * usize::from(is_new);
+        for key in keys.chunks_exact(words) {
+            let hash = key
+                .iter()
+                .fold(0, |hash: u64, word| (hash.rotate_left(27) ^ word.get()).wrapping_mul(ODD));
+            let place = &mut recent
+                [(((hash >> 32) * (SIZE / words) as u64) >> 32) as usize * words..][..words];
+            let mut differences = 0;
+            for ((place, word), front) in place.iter_mut().zip(key).zip(&keys[kept..kept + words]) {
+                differences |= std::mem::replace(place, word.get()) ^ word.get();
+                front.set(word.get());
+            }
+            kept += words * usize::from(differences != 0);
         }
         kept
     }

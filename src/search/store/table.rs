@@ -10,6 +10,9 @@ use super::pages::prefetch;
 
 pub const PER_LINE: usize = 12;
 
+/// The golden ratio, as a multiplier for hashing.
+pub const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Line {
@@ -39,7 +42,6 @@ impl Line {
 /// Adding words of zeros to a key leaves its hash as it was.
 #[inline(always)]
 pub fn hash(key: &[u64]) -> u64 {
-    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
     let fold = |a: u64, b: u64| {
         let product = u128::from(a) * u128::from(b);
         product as u64 ^ (product >> 64) as u64
@@ -50,6 +52,12 @@ pub fn hash(key: &[u64]) -> u64 {
         sum.wrapping_add(fold(*word, factor))
     });
     fold(sum, ODD)
+}
+
+/// Compares without a call or a branch, which pays for keys of a few words.
+#[inline(always)]
+pub fn same(a: &[u64], b: &[u64]) -> bool {
+    a.iter().zip(b).fold(0, |differences, (a, b)| differences | a ^ b) == 0
 }
 
 /// Which of `among` equal ranges a hash falls in.
@@ -97,12 +105,17 @@ impl<L: AsRef<[Line]>> Shards<L> {
         prefetch(self.lines.as_ref().as_ptr().wrapping_add(self.home(hash)));
     }
 
-    /// A number that [`Shards::find`] is likely to ask about.
+    /// The first number with this hash's tag in its own line; or any number, if there is none.
+    /// If the search will have to go on in the next line, that is fetched.
     #[inline(always)]
-    pub fn likely(&self, hash: u64) -> Option<u32> {
+    pub fn likely(&self, hash: u64) -> u32 {
         let line = &self.lines.as_ref()[self.home(hash)];
         let matches = line.matches(tag(hash));
-        (matches != 0).then_some(line.number(matches))
+        prefetch(
+            std::ptr::from_ref(line)
+                .wrapping_add(usize::from((matches == 0) & (line.len() == PER_LINE))),
+        );
+        std::hint::select_unpredictable(matches != 0, line.number(matches), 0)
     }
 
     /// The number that `is_it`; or else the line that has room for it.
@@ -130,7 +143,8 @@ impl<L: AsRef<[Line]>> Shards<L> {
     pub fn sole(&self, hash: u64) -> Option<u32> {
         let line = &self.lines.as_ref()[self.home(hash)];
         let matches = line.matches(tag(hash));
-        (matches.is_power_of_two() && line.len() < PER_LINE).then_some(line.number(matches))
+        ((matches != 0) & (matches & matches.wrapping_sub(1) == 0) & (line.len() < PER_LINE))
+            .then_some(line.number(matches))
     }
 }
 
