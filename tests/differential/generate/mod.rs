@@ -1,0 +1,116 @@
+//! Writes random, well-typed specs with few worlds.
+//!
+//! Expressions grow out of what is in scope, so they depend on the world. Stored numbers wrap, and
+//! only a step with a limit may add to a list or to the messages in flight, so most specs are finite.
+//! Each statement and declaration has its own lines, which lets a spec be shrunk by deleting some.
+
+mod actors;
+mod changes;
+mod expressions;
+mod operations;
+mod properties;
+mod scope;
+mod statements;
+mod types;
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+
+use actors::{Actor, Message};
+use scope::{Scope, Variable};
+
+pub fn spec(seed: u64) -> String {
+    let mut rng = Rng::with_seed(seed.wrapping_mul(0x9E37_79B9_7F4A_7C15));
+    let mut one_of = |odds: &[u32]| odds[rng.usize(..odds.len())];
+    let mut generator = Generator {
+        risk: one_of(&[0, 0, 0, 0, 10, 40]),
+        favouritism: one_of(&[0, 0, 10, 30, 100]),
+        range: one_of(&[2, 2, 3]),
+        is_metered: one_of(&[0, 0, 1]) == 1,
+        rng,
+        ..Generator::default()
+    };
+    generator.design();
+    generator.properties();
+    let Generator { mut lines, library, actors, .. } = generator;
+    lines.extend(library.into_values());
+    lines.extend(actors.iter().map(|actor| braced(&actor.head, &actor.members)));
+    lines.join("\n") + "\n"
+}
+
+#[derive(Default)]
+struct Generator {
+    rng: Rng,
+    /// The percentage of the operations that can fail that are left unguarded.
+    risk: u32,
+    /// The percentage of the operations that tell instances apart that are kept.
+    favouritism: u32,
+    /// Stored numbers are below this.
+    range: u32,
+    /// Whether every step that needs no message spends from one budget, which allows richer worlds.
+    is_metered: bool,
+    actors: Vec<Actor>,
+    messages: Vec<Message>,
+    shared: Vec<Variable>,
+    constants: Vec<scope::Term>,
+    budgets: Vec<String>,
+    scope: Scope,
+    /// Top-level declarations.
+    lines: Vec<String>,
+    /// The declarations that are written once, on first use, by name.
+    library: BTreeMap<String, String>,
+    names: usize,
+}
+
+impl Generator {
+    fn percent(&mut self, chance: u32) -> bool {
+        self.rng.u32(..100) < chance
+    }
+
+    fn below(&mut self, end: usize) -> usize {
+        self.rng.usize(..end)
+    }
+
+    fn pick<T: Clone>(&mut self, options: &[T]) -> T {
+        options[self.below(options.len())].clone()
+    }
+
+    fn dares(&mut self) -> bool {
+        self.percent(self.risk)
+    }
+
+    fn fresh(&mut self, stem: &str) -> String {
+        self.names += 1;
+        format!("{stem}{}", self.names)
+    }
+
+    /// Declares a name of the library, and gives it back.
+    fn using(&mut self, name: &'static str) -> &'static str {
+        let declaration = match name {
+            "Op" => "enum Op { Get, Put(value: Int) }",
+            "Slot" => "enum Slot<T> { Empty, Full(item: T) }",
+            "Entry" => "record Entry<T>(n: Int, item: T)",
+            "some" => "fn some<T>(x: T): T? = x",
+            "apply" => "fn apply<T, U>(x: T, f: fn(T): U): U = f(x)",
+            "howMany" => "fn howMany<T>(xs: Set<T>, keep: fn(T): Bool): Int = xs.count(keep)",
+            "listed" => "fn listed<T>(xs: Set<T>): List<T> = xs.toList()",
+            "dive" => "fn dive(n: Int): Int = if n == 1 { dive(n) } else { n }",
+            "repeat" => {
+                "fn repeat<T>(n: Int, x: T, f: fn(T): T): T = if n <= 0 { x } else { repeat(n - 1, f(x), f) }"
+            }
+            "Peer" => {
+                let names = Vec::from_iter(self.actors.iter().map(|actor| actor.name));
+                &format!("type Peer = {}\nfn anyone(x: Peer): Peer = x", names.join(" | "))
+            }
+            _ => panic!("`{name}` is not in the library"),
+        };
+        self.library.insert(name.into(), declaration.into());
+        name
+    }
+}
+
+fn braced(head: &str, lines: &[String]) -> String {
+    let lines = lines.iter().flat_map(|line| line.lines());
+    format!("{head} {{\n{}}}", String::from_iter(lines.flat_map(|line| ["  ", line, "\n"])))
+}

@@ -1,0 +1,55 @@
+//! Holds the search against a plain checker, on random specs and on the project's own.
+//!
+//! `SEEDS=1000..2000` picks the random specs. See `docs/testing.md`.
+
+mod compare;
+mod generate;
+mod project;
+mod reference;
+mod shrink;
+mod tally;
+mod trial;
+
+use std::ops::Range;
+
+use feynman::with_stack;
+use tally::Tally;
+
+const USUAL_SEEDS: Range<u64> = 0..600;
+
+fn seeds() -> Range<u64> {
+    let Ok(text) = std::env::var("SEEDS") else { return USUAL_SEEDS };
+    let ends = text.split_once("..").and_then(|(a, b)| Some(a.parse().ok()?..b.parse().ok()?));
+    ends.expect("SEEDS is a range, such as 1000..2000")
+}
+
+#[test]
+fn random_specs_get_the_true_verdicts_and_reach_every_construct() {
+    with_stack(|| {
+        let mut tally = Tally::default();
+        for seed in seeds() {
+            let text = generate::spec(seed);
+            match trial::run(&text, seed) {
+                Ok(record) => tally.add(record, seeds() == USUAL_SEEDS),
+                Err(complaint) => report(&text, seed, &complaint),
+            }
+        }
+        println!("{tally}");
+        if seeds() == USUAL_SEEDS {
+            assert_eq!(tally.missing(), [""; 0]);
+        }
+    });
+}
+
+fn report(text: &str, seed: u64, complaint: &str) -> ! {
+    let subject = |complaint: &str| complaint.split(':').next().map(str::to_owned);
+    let is_faulty =
+        |text: &str| trial::run(text, seed).is_err_and(|c| subject(&c) == subject(complaint));
+    // Deleting lines would only find other reasons to refuse it.
+    assert!(!complaint.starts_with("refused"), "seed {seed}: {complaint}\n\n{text}");
+    let small = shrink::shrink(text, is_faulty);
+    panic!(
+        "seed {seed}: {}\n\n{small}",
+        trial::run(&small, seed).err().unwrap_or(complaint.into())
+    );
+}

@@ -1,0 +1,43 @@
+//! The plainest checker that follows the language reference.
+//!
+//! It walks the unfolded `ir::Spec` and keeps whole worlds in a hash map. With the product it shares
+//! the front end and the `Value` type: no folding, bytecode, model or search.
+
+mod builtins;
+mod expressions;
+mod graph;
+mod liveness;
+mod statements;
+mod steps;
+mod verdicts;
+mod world;
+
+pub use graph::Graph;
+pub use steps::Design;
+pub use verdicts::{Cost, Ruling, Truth};
+
+use feynman::value::Value;
+
+/// Why code gives no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Halt {
+    Error,
+    /// A `require` failed, or there was nothing to `choose`.
+    NoOutcome,
+}
+
+type Eval<T = Value> = Result<T, Halt>;
+
+fn int(value: &Value) -> i64 {
+    match value {
+        Value::Int(number) => *number,
+        _ => panic!("{value:?} is not an Int"),
+    }
+}
+
+fn instance(value: &Value) -> feynman::value::Instance {
+    match value {
+        Value::Instance(instance) => *instance,
+        _ => panic!("{value:?} is not an instance"),
+    }
+}

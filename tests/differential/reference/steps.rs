@@ -1,0 +1,304 @@
+//! The initial worlds, and what can happen in a world.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use feynman::ir::{
+    ActorId, ConstantKind, DataKind, Delivery, Fairness, FunctionId, Input, Settings, Spec, Step,
+    StepId, StepKind,
+};
+use feynman::value::{Instance, Value};
+
+use super::expressions::Run;
+use super::statements::Choices;
+use super::world::{Letter, Local, World};
+use super::{Eval, Halt, int};
+
+/// A spec with its settings.
+pub struct Design<'s> {
+    pub spec: &'s Spec,
+    /// By function.
+    constants: Vec<OnceCell<Value>>,
+}
+
+/// One step, as fairness counts them.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Move {
+    pub instance: Instance,
+    /// `None` is a drop.
+    pub step: Option<StepId>,
+    pub arguments: Vec<Value>,
+}
+
+pub struct Outcome {
+    /// After an error, as far as the step got.
+    pub world: World,
+    pub fails: bool,
+}
+
+impl<'s> Design<'s> {
+    pub fn new(spec: &'s Spec, settings: &Settings) -> Self {
+        let constants = vec![OnceCell::new(); spec.functions.len()];
+        let set = |function: FunctionId, text: &str| {
+            let case = spec.data.iter().flat_map(|data| &data.cases);
+            let value = match case.copied().find(|case| spec.cases[*case].name == text) {
+                Some(case) => Value::Case(case, Default::default()),
+                None => text.parse().map_or(Value::Bool(text == "true"), Value::Int),
+            };
+            constants[function.index()].set(value).unwrap();
+        };
+        let variant = spec.constants.iter().find(|constant| constant.kind == ConstantKind::Variant);
+        if let Some((constant, name)) = variant.zip(settings.variant.as_ref()) {
+            set(constant.value, name);
+        }
+        for (name, text) in &settings.values {
+            let params = spec.constants.iter().map(|constant| (&constant.name, constant.value));
+            let budgets = spec.budgets.iter().map(|budget| (&budget.name, budget.amount));
+            set(params.chain(budgets).find(|(known, _)| *known == name).unwrap().1, text);
+        }
+        Design { spec, constants }
+    }
+
+    pub(super) fn constant(&self, function: FunctionId) -> Value {
+        let evaluate = || self.ask(&World::default(), function, &[]).unwrap();
+        self.constants[function.index()].get_or_init(evaluate).clone()
+    }
+
+    pub(super) fn instances(&self, actor: ActorId) -> impl Iterator<Item = Instance> + use<> {
+        let count = self.spec.actors[actor].count.map_or(1, |count| int(&self.constant(count)));
+        (0..count as u32).map(move |index| Instance { actor, index })
+    }
+
+    pub(super) fn delivery(&self, message: &Value) -> Delivery {
+        let Value::Case(case, _) = message else { panic!("{message:?} is not a message") };
+        match self.spec.data[self.spec.cases[*case].data].kind {
+            DataKind::Message(delivery) => delivery,
+            _ => panic!("{message:?} is not a message"),
+        }
+    }
+
+    pub(super) fn ask(&self, world: &World, function: FunctionId, arguments: &[Value]) -> Eval {
+        Run::new(self, world).call(function, None, arguments)
+    }
+
+    /// Whether one of the conditions, judged in order, gives this answer.
+    pub(super) fn any_is(
+        &self,
+        answer: bool,
+        conditions: &[FunctionId],
+        mut judge: impl FnMut(FunctionId) -> Eval,
+    ) -> Eval<bool> {
+        let mut answers = conditions.iter().map(|id| Ok(judge(*id)?.is_true() == answer));
+        answers.find(|found| *found != Ok(false)).unwrap_or(Ok(false))
+    }
+
+    /// The units of all budgets that are gone.
+    pub(super) fn spent(&self, world: &World) -> i64 {
+        let budgets = self.spec.budgets.iter().zip(&world.budgets);
+        budgets.map(|(budget, left)| int(&self.constant(budget.amount)) - left).sum()
+    }
+
+    /// Every way to extend `first` with the inputs, each with whether an input fails there.
+    pub(super) fn inputs(
+        &self,
+        world: &World,
+        this: Option<Instance>,
+        inputs: &[Input],
+        first: Vec<Value>,
+    ) -> Vec<(Vec<Value>, bool)> {
+        let Some((input, rest)) = inputs.split_first() else { return vec![(first, false)] };
+        let Ok(collection) = Run::new(self, world).call(input.from, this, &first) else {
+            return vec![(first, true)];
+        };
+        let distinct = Value::set(collection.elements());
+        let extended = distinct.elements().map(|value| [&first[..], &[value]].concat());
+        extended.flat_map(|first| self.inputs(world, this, rest, first)).collect()
+    }
+
+    fn outcomes(&self, world: &World, code: impl Fn(&mut Run) -> Eval<()>) -> Vec<Outcome> {
+        let (mut outcomes, mut next) = (Vec::new(), Some(Choices::default()));
+        while let Some(choices) = next {
+            let mut run = Run::new(self, world);
+            run.choices = choices;
+            let result = code(&mut run);
+            if result != Err(Halt::NoOutcome) {
+                outcomes.push(Outcome { world: run.world.into_owned(), fails: result.is_err() });
+            }
+            next = run.choices.advanced();
+        }
+        outcomes
+    }
+
+    pub(super) fn starts(&self) -> Vec<Outcome> {
+        let spec = self.spec;
+        let all = || (0..spec.actors.len()).flat_map(|actor| self.instances(ActorId::new(actor)));
+        self.outcomes(&World::default(), |run| {
+            let budgets = spec.budgets.iter().map(|budget| int(&self.constant(budget.amount)));
+            run.world.to_mut().budgets = budgets.collect();
+            let shared = spec.shared.iter().map(|variable| run.call(variable.initial, None, &[]));
+            run.world.to_mut().shared = shared.collect::<Eval<_>>()?;
+            for instance in all() {
+                let actor = &spec.actors[instance.actor];
+                let values =
+                    actor.variables.iter().map(|v| run.call(v.initial, Some(instance), &[]));
+                let local = Local {
+                    instance,
+                    variables: values.collect::<Eval<_>>()?,
+                    timers: vec![false; actor.timers.len()],
+                    counts: vec![0; actor.steps.len()],
+                    is_up: true,
+                };
+                run.world.to_mut().locals.push(Rc::new(local));
+            }
+            let own = all().filter_map(|one| Some((spec.actors[one.actor].init?, Some(one))));
+            let mut inits = spec.init.map(|init| (init, None)).into_iter().chain(own);
+            inits.try_for_each(|(init, this)| run.call(init, this, &[]).map(drop))
+        })
+    }
+
+    pub(super) fn declared(&self, taken: &Move) -> Option<&Step> {
+        taken.step.map(|step| &self.spec.actors[taken.instance.actor].steps[step])
+    }
+
+    pub(super) fn fairness(&self, taken: &Move) -> Fairness {
+        self.declared(taken).map_or(Fairness::Weak, |step| step.fairness)
+    }
+
+    pub(super) fn is_fault(&self, taken: &Move) -> bool {
+        use StepKind::*;
+        self.declared(taken).is_some_and(|step| {
+            matches!(step.kind, Fault(_) | Lose(_) | Duplicate(_) | Crash { .. } | Stop { .. })
+        })
+    }
+
+    /// The possible moves with their outcomes. Without `limits`, `atMost` and `spend` are deleted.
+    pub(super) fn moves(&self, world: &World, limits: bool) -> Vec<(Move, Vec<Outcome>)> {
+        let mut moves = Vec::new();
+        let steps = |of: Instance| (0..).map(StepId).zip(&self.spec.actors[of.actor].steps);
+        for local in &world.locals {
+            for (id, step) in steps(local.instance) {
+                let is_ready = match step.kind {
+                    StepKind::Restart => !local.is_up,
+                    StepKind::Timer(timer) => local.is_up && local.timers[timer.index()],
+                    _ => local.is_up && step.kind.messages().is_empty(),
+                };
+                if is_ready {
+                    let attempt = Attempt { this: local.instance, id, step, letter: None, limits };
+                    self.attempt(world, &attempt, &mut moves);
+                }
+            }
+        }
+        for at in world.takeable() {
+            let letter = &world.letters[at];
+            let is_cut_off = self.is_cut_off(world, letter);
+            if is_cut_off != Ok(false) {
+                let mut outcome = Outcome { world: world.clone(), fails: is_cut_off.is_err() };
+                if !letter.is_duplicating {
+                    outcome.world.letters.remove(at);
+                }
+                let drop = Move { instance: letter.to, step: None, arguments: arguments(letter) };
+                moves.push((drop, vec![outcome]));
+                continue;
+            }
+            for (id, step) in steps(letter.to).filter(|(_, step)| takes(step, letter)) {
+                let attempt = Attempt { this: letter.to, id, step, letter: Some(at), limits };
+                self.attempt(world, &attempt, &mut moves);
+            }
+        }
+        moves.retain_mut(|(_, outcomes)| {
+            outcomes.retain(|outcome| outcome.fails || outcome.world != *world);
+            !outcomes.is_empty()
+        });
+        moves
+    }
+
+    fn is_cut_off(&self, world: &World, letter: &Letter) -> Eval<bool> {
+        if !world.local(letter.to).is_up {
+            return Ok(true);
+        }
+        let links = self.spec.links.iter().filter(|link| {
+            link.from.contains(&letter.from.actor) && link.to.contains(&letter.to.actor)
+        });
+        let conditions: Vec<_> = links.map(|link| link.condition).collect();
+        let ends = [letter.from, letter.to].map(Value::Instance);
+        self.any_is(false, &conditions, |condition| self.ask(world, condition, &ends))
+    }
+
+    fn attempt(&self, world: &World, attempt: &Attempt, moves: &mut Vec<(Move, Vec<Outcome>)>) {
+        let &Attempt { this, id, step, letter, limits } = attempt;
+        let count = world.local(this).counts[id.index()];
+        let is_used_up = step.at_most.is_some_and(|most| count >= int(&self.constant(most)));
+        let is_too_dear = step.spends.iter().any(|budget| {
+            let price = step.spends.iter().filter(|other| *other == budget).count();
+            world.budgets[budget.index()] < price as i64
+        });
+        if limits && (is_used_up || is_too_dear) {
+            return;
+        }
+        let first = letter.map_or(Vec::new(), |at| arguments(&world.letters[at]));
+        for (arguments, fails) in self.inputs(world, Some(this), &step.inputs, first) {
+            let guard = |guard| Run::new(self, world).call(guard, Some(this), &arguments);
+            let outcomes = match (!fails).then(|| self.any_is(false, &step.guards, guard)) {
+                Some(Ok(true)) => continue,
+                Some(Ok(false)) => self.outcomes(world, |run| attempt.take(run, &arguments)),
+                _ => vec![Outcome { world: world.clone(), fails: true }],
+            };
+            moves.push((Move { instance: this, step: Some(id), arguments }, outcomes));
+        }
+    }
+}
+
+struct Attempt<'s> {
+    this: Instance,
+    id: StepId,
+    step: &'s Step,
+    /// The position of the message that it is on.
+    letter: Option<usize>,
+    limits: bool,
+}
+
+impl Attempt<'_> {
+    fn take(&self, run: &mut Run, arguments: &[Value]) -> Eval<()> {
+        let &Attempt { this, id, step, letter, limits } = self;
+        let world = run.world.to_mut();
+        if limits {
+            step.spends.iter().for_each(|budget| world.budgets[budget.index()] -= 1);
+            world.local_mut(this).counts[id.index()] += i64::from(step.at_most.is_some());
+        }
+        match (&step.kind, letter) {
+            (StepKind::Lose(_), Some(at)) => _ = world.letters.remove(at),
+            (_, Some(at)) if world.letters[at].is_duplicating => {}
+            (StepKind::Duplicate(_), Some(at)) => {
+                world.letters.insert(at, world.letters[at].clone())
+            }
+            (_, Some(at)) => _ = world.letters.remove(at),
+            (StepKind::Timer(timer), _) => world.local_mut(this).timers[timer.index()] = false,
+            (StepKind::Restart, _) => world.local_mut(this).is_up = true,
+            (StepKind::Crash { drops } | StepKind::Stop { drops }, _) => {
+                world.letters.retain(|letter| !(letter.to == this && letter.is_one_of(drops)));
+                world.local_mut(this).timers.fill(false);
+                world.local_mut(this).is_up = matches!(step.kind, StepKind::Crash { .. });
+                let variables = run.design.spec.actors[this.actor].variables.iter().enumerate();
+                for (at, variable) in variables.filter(|(_, v)| !v.durable && !v.ghost) {
+                    let value = run.call(variable.initial, Some(this), &[])?;
+                    run.world.to_mut().local_mut(this).variables[at] = value;
+                }
+            }
+            _ => {}
+        }
+        step.body.map_or(Ok(()), |body| run.call(body, Some(this), arguments).map(drop))
+    }
+}
+
+fn arguments(letter: &Letter) -> Vec<Value> {
+    vec![letter.message.clone(), Value::Instance(letter.from)]
+}
+
+fn takes(step: &Step, letter: &Letter) -> bool {
+    let senders = match &step.kind {
+        StepKind::On(handles) | StepKind::Fault(Some(handles)) => handles.from.as_ref(),
+        _ => None,
+    };
+    letter.is_one_of(step.kind.messages())
+        && senders.is_none_or(|senders| senders.contains(&letter.from.actor))
+}

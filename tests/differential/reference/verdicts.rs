@@ -1,0 +1,156 @@
+//! Verdicts, from the whole graph.
+
+use feynman::Verdict;
+use feynman::ir::{Fairness, FunctionId, Property, PropertyKind};
+use feynman::value::Value;
+
+use super::expressions::Run;
+use super::graph::{End, Node};
+use super::world::World;
+use super::{Design, Graph, liveness};
+
+/// Of a trace. The derived order is that of the best trace, unless faults count first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cost {
+    pub steps: usize,
+    pub spent: i64,
+}
+
+/// All there is to know about a spec. Each list has the cost of every way to show its finding.
+#[derive(Default)]
+pub struct Truth {
+    pub properties: Vec<Ruling>,
+    pub stuck: Vec<Cost>,
+    /// Of `init`, steps and bounds.
+    pub errors: Vec<Cost>,
+    pub errors_in_finals: Vec<Cost>,
+}
+
+pub struct Ruling {
+    pub verdict: Verdict,
+    /// For each of its `for` values, the ways to break it or to reach it.
+    pub traces: Vec<(Vec<Value>, Vec<Cost>)>,
+    pub errors: Vec<Cost>,
+}
+
+impl Truth {
+    pub fn new(design: &Design, graph: &Graph) -> Truth {
+        let mut truth = Truth::default();
+        let is_error = |end: &End| matches!(end, End::Error(_));
+        if graph.nodes.is_empty() || graph.starts.iter().any(is_error) {
+            truth.errors.push(Cost { steps: 0, spent: 0 });
+        }
+        for node in &graph.nodes {
+            for (_, end) in &node.edges {
+                if let End::Error(spent) = *end {
+                    truth.errors.push(Cost { steps: node.cost.steps + 1, spent });
+                }
+            }
+            let lifted = || design.moves(&node.world, false);
+            if node.has_only_faults && lifted().iter().all(|(taken, _)| design.is_fault(taken)) {
+                let judge = |condition| design.ask(&node.world, condition, &[]);
+                match design.any_is(true, &design.spec.finals, judge) {
+                    Ok(true) => {}
+                    Ok(false) => truth.stuck.push(node.cost),
+                    Err(_) => truth.errors_in_finals.push(node.cost),
+                }
+            }
+        }
+        for property in &design.spec.properties {
+            truth.properties.push(Trial { design, graph, errors: Vec::new() }.rule(property));
+        }
+        truth
+    }
+}
+
+/// A world to judge a condition in, perhaps with the one before it.
+type Scene<'g> = (&'g World, Option<&'g World>, Cost);
+
+struct Trial<'g> {
+    design: &'g Design<'g>,
+    graph: &'g Graph,
+    errors: Vec<Cost>,
+}
+
+impl<'g> Trial<'g> {
+    fn rule(mut self, property: &Property) -> Ruling {
+        use PropertyKind::*;
+        let (graph, kind) = (self.graph, property.kind);
+        let scenes = self.scenes(kind);
+        let (mut traces, mut is_owed_at_dead_end) = (Vec::new(), false);
+        let mut is_tested = property.premise.is_none() && !(kind == AtRest && scenes.is_empty());
+        for (binding, fails) in
+            self.design.inputs(&World::default(), None, &property.bindings, vec![])
+        {
+            if fails {
+                let errors = vec![Cost { steps: 0, spent: 0 }];
+                return Ruling { verdict: Verdict::Incomplete, traces: Vec::new(), errors };
+            }
+            let premise = property.premise.map(|id| self.gives(true, id, &binding, &scenes));
+            is_tested |= premise.as_ref().is_some_and(|met| met.contains(&true));
+            let hits = self.gives(kind == Reachable, property.claim, &binding, &scenes);
+            let costs = if let Always | AtRest | EveryStep | Reachable = kind {
+                scenes.iter().zip(hits).filter(|(_, hit)| *hit).map(|(scene, _)| scene.2).collect()
+            } else {
+                let open = liveness::open(graph, kind, premise.as_deref(), &hits);
+                let mut nodes = graph.nodes.iter().zip(&open);
+                is_owed_at_dead_end |=
+                    nodes.any(|(node, open)| open.is_some() && node.has_dead_end());
+                liveness::lassos(graph, &open, &hits)
+            };
+            traces.push((binding, costs));
+        }
+        let is_in_doubt = match kind {
+            _ if graph.nodes.is_empty() || !self.errors.is_empty() => true,
+            Always | AtRest | EveryStep => false,
+            LeadsTo | Eventually => is_owed_at_dead_end,
+            _ => graph.ends().any(|end| !matches!(end, End::World(_))),
+        };
+        let shown = traces.iter().filter(|(_, costs)| !costs.is_empty()).count();
+        let verdict = match kind {
+            Reachable if shown == traces.len() => Verdict::Holds,
+            Reachable if !is_in_doubt => Verdict::Broken,
+            Reachable => Verdict::Incomplete,
+            _ if shown > 0 => Verdict::Broken,
+            _ if is_in_doubt => Verdict::Incomplete,
+            _ if is_tested => Verdict::Holds,
+            _ => Verdict::Untested,
+        };
+        Ruling { verdict, traces, errors: self.errors }
+    }
+
+    fn scenes(&self, kind: PropertyKind) -> Vec<Scene<'g>> {
+        let Graph { nodes, fairness, .. } = self.graph;
+        let alone = |node: &'g Node| (&*node.world, None, node.cost);
+        let rests =
+            |node: &&Node| node.edges.iter().all(|edge| fairness[edge.0] == Fairness::Unfair);
+        let steps = |node: &'g Node| {
+            node.steps().map(|(_, next)| {
+                let cost = Cost { steps: node.cost.steps + 1, ..nodes[next].cost };
+                (&*nodes[next].world, Some(&*node.world), cost)
+            })
+        };
+        match kind {
+            PropertyKind::EveryStep => nodes.iter().flat_map(steps).collect(),
+            PropertyKind::AtRest => nodes.iter().filter(rests).map(alone).collect(),
+            _ => nodes.iter().map(alone).collect(),
+        }
+    }
+
+    /// Where a condition gives this answer. Where it fails, it gives neither.
+    fn gives(
+        &mut self,
+        answer: bool,
+        id: FunctionId,
+        binding: &[Value],
+        scenes: &[Scene],
+    ) -> Vec<bool> {
+        let judge = |&(world, before, cost): &Scene| {
+            let mut run = Run::new(self.design, world);
+            run.before = before;
+            let result = run.call(id, None, binding).inspect_err(|_| self.errors.push(cost));
+            result == Ok(Value::Bool(answer))
+        };
+        scenes.iter().map(judge).collect()
+    }
+}

@@ -1,0 +1,147 @@
+//! Counts what the random specs were like, and which constructs they reached.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Debug};
+
+use feynman::ir::{DataKind, ExprKind, Spec, StmtKind};
+use feynman::search::Verdict;
+
+use crate::trial::Record;
+
+/// Each line is a group, then what must turn up in it.
+const WANTED: &str = "
+    step On Timer Step Action Fault Lose Duplicate Crash Stop Restart
+    fairness Unfair Weak Strong
+    delivery Unordered Ordered Duplicating
+    declaration link bound final ghost durable inputs atMost spend init variants
+    statement Let Change Expr If Match For While Break Continue Return Send Start Cancel Choose
+    statement Either Require Assert Say
+    change Assign Plus Minus Push RemoveAt Add Remove Clear
+    access Field Index Unwrap
+    expression Value Local Const Shared Budget This Others Instances InstanceAt Var Timer Quiet
+    expression InFlight Old Text Tuple List Set Map Construct With Field Index Unwrap Not Negate
+    expression Binary Is If Match Call Apply Lambda Builtin
+    operator Implies Or And Equal NotEqual Less LessEqual Greater GreaterEqual In NotIn OrElse
+    operator Range RangeInclusive Plus Minus Times Divide Remainder
+    builtin Lesser Greater Abs Size IsEmpty All Any Count Sum Filter Map FlatMap Fold ToList ToSet
+    builtin ToBag ToMap Find Min Max MinBy MaxBy First Last Take Drop Indices Sorted Reversed
+    builtin Intersect SubsetOf Subsets Get Keys Values Entries MapValues Index Next Prev IsUp
+    for always atRest everyStep reachable leadsTo eventually infinitelyOften eventuallyAlways
+    always Holds Broken Untested Incomplete
+    atRest Holds Broken Untested
+    everyStep Holds Broken Untested
+    reachable Holds Broken Incomplete
+    leadsTo Holds Broken Untested Incomplete
+    eventually Holds Broken Incomplete
+    infinitelyOften Holds Broken Incomplete
+    eventuallyAlways Holds Broken Incomplete
+    error NoInitialWorld Init Step Property
+    symmetry 1 2 refused
+    found stuck loop
+";
+
+#[derive(Default)]
+pub struct Tally(BTreeMap<&'static str, BTreeMap<String, u64>>);
+
+impl Tally {
+    /// Counts a value under the name of its variant.
+    fn count(&mut self, group: &'static str, value: impl Debug) {
+        let text = format!("{value:?}");
+        let name = text.trim_matches('"').split(['(', ' ']).next().unwrap_or_default();
+        *self.0.entry(group).or_default().entry(name.into()).or_default() += 1;
+    }
+
+    pub fn add(&mut self, record: Option<Record>, with_constructs: bool) {
+        self.count("specs", if record.is_some() { "compared" } else { "too-large" });
+        let Some(Record { worlds, spec, findings }) = record else { return };
+        self.count("worlds under", 10usize.pow(worlds.max(1).ilog10() + 1));
+        for judgement in &findings.properties {
+            let property = &spec.properties[judgement.property];
+            self.count(property.kind.keyword(), judgement.verdict);
+            if !property.bindings.is_empty() {
+                self.count("for", property.kind.keyword());
+            }
+            if let Some(trace) =
+                judgement.trace.as_ref().filter(|_| judgement.verdict == Verdict::Broken)
+            {
+                self.count("found", if trace.cycle.is_empty() { "path" } else { "loop" });
+                self.count("steps to break, up to 5", trace.steps.len().min(5));
+            }
+        }
+        findings.stuck.inspect(|_| self.count("found", "stuck"));
+        findings.error.inspect(|error| self.count("error", &error.place));
+        self.count("symmetry", findings.symmetry.iter().filter(|row| row.is_used()).count());
+        for row in &findings.symmetry {
+            row.refuted.as_ref().inspect(|_| self.count("symmetry", "refused"));
+            row.unused.inspect(|reason| self.count("symmetry", reason));
+        }
+        if with_constructs {
+            self.add_declarations(&spec);
+            self.add_code(&spec);
+        }
+    }
+
+    fn add_declarations(&mut self, spec: &Spec) {
+        let steps = || spec.actors.iter().flat_map(|actor| &actor.steps);
+        let variables = || spec.actors.iter().flat_map(|actor| &actor.variables);
+        for step in steps() {
+            self.count("step", &step.kind);
+            self.count("fairness", step.fairness);
+        }
+        for data in &spec.data {
+            if let DataKind::Message(delivery) = data.kind {
+                self.count("delivery", delivery);
+            }
+        }
+        let declarations = [
+            ("link", !spec.links.is_empty()),
+            ("bound", !spec.bounds.is_empty()),
+            ("final", !spec.finals.is_empty()),
+            ("init", spec.init.is_some()),
+            ("variants", !spec.variants.is_empty()),
+            ("ghost", variables().any(|variable| variable.ghost)),
+            ("durable", variables().any(|variable| variable.durable)),
+            ("inputs", steps().any(|step| !step.inputs.is_empty())),
+            ("atMost", steps().any(|step| step.at_most.is_some())),
+            ("spend", steps().any(|step| !step.spends.is_empty())),
+        ];
+        for (name, _) in declarations.iter().filter(|(_, is_there)| *is_there) {
+            self.count("declaration", name);
+        }
+    }
+
+    fn add_code(&mut self, spec: &Spec) {
+        for function in &spec.functions {
+            function.walk_statements(&mut |stmt| {
+                self.count("statement", &stmt.kind);
+                if let StmtKind::Change(place, change) = &stmt.kind {
+                    self.count("change", change);
+                    place.path.iter().for_each(|access| self.count("access", access));
+                }
+            });
+            function.walk_expressions(&mut |expr| {
+                self.count("expression", &expr.kind);
+                match &expr.kind {
+                    ExprKind::Binary(operator, ..) => self.count("operator", operator),
+                    ExprKind::Builtin(builtin, _) => self.count("builtin", builtin),
+                    _ => {}
+                }
+            });
+        }
+    }
+
+    pub fn missing(&self) -> Vec<String> {
+        let groups = WANTED.lines().filter_map(|line| line.trim().split_once(' '));
+        let wanted =
+            groups.flat_map(|(group, names)| names.split(' ').map(move |name| (group, name)));
+        let is_seen = |group, name| self.0.get(group).is_some_and(|seen| seen.contains_key(name));
+        let missing = wanted.filter(|&(group, name)| !is_seen(group, name));
+        missing.map(|(group, name)| format!("{group} {name}")).collect()
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.iter().try_for_each(|(group, counts)| writeln!(formatter, "{group}: {counts:?}"))
+    }
+}

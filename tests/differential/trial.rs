@@ -1,0 +1,96 @@
+//! The ways in which one spec is searched.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use fastrand::Rng;
+use feynman::format::format;
+use feynman::ir::{PropertyId, Spec};
+use feynman::report::to_json;
+use feynman::search::{AfterFinding, Engine, Findings};
+use feynman::source::FileId;
+use feynman::{Design, Options, Report, Settings};
+
+use crate::compare::{Agreement, Solved, compile, same};
+
+pub const SWITCHES: u32 = 5;
+
+/// One bit for each switch.
+pub fn engine(bits: u32) -> Engine {
+    let [no_caches, split_early, tiny_rounds, wide_keys, always_sort] =
+        std::array::from_fn::<_, { SWITCHES as usize }, _>(|bit| bits >> bit & 1 == 1);
+    Engine { no_caches, split_early, tiny_rounds, wide_keys, always_sort }
+}
+
+pub fn usual() -> Options {
+    Options { threads: Some(1), after_finding: AfterFinding::KeepGoing, ..Options::default() }
+}
+
+fn unusual(rng: &mut Rng, spec: &Spec) -> Options {
+    // Without caches, most of the other switches have little to do.
+    let engine = engine(rng.u32(..) & !u32::from(rng.bool()));
+    let properties = (0..).map(PropertyId).zip(&spec.properties);
+    let safety = properties.filter(|(_, property)| !property.kind.is_liveness());
+    Options {
+        symmetry: rng.bool(),
+        threads: Some(if engine.tiny_rounds && rng.u32(..4) == 0 { rng.usize(2..4) } else { 1 }),
+        fewest_faults: rng.u32(..3) == 0,
+        stuck: rng.u32(..8) > 0,
+        // Liveness would turn symmetry off.
+        only: if rng.u32(..3) == 0 { safety.map(|(id, _)| id).collect() } else { Vec::new() },
+        engine,
+        ..usual()
+    }
+}
+
+/// What a trial that went well saw.
+pub struct Record {
+    pub worlds: usize,
+    pub spec: Spec,
+    pub findings: Findings,
+}
+
+/// Searches the spec in the usual way, and in others that the seed picks. Gives `None` if it has
+/// too many worlds for that seed.
+pub fn run(text: &str, seed: u64) -> Result<Option<Record>, String> {
+    let result = catch_unwind(AssertUnwindSafe(|| attempt(text, &mut Rng::with_seed(seed))));
+    result.unwrap_or(Err("panic: see above".into()))
+}
+
+fn attempt(text: &str, rng: &mut Rng) -> Result<Option<Record>, String> {
+    let settings = Settings::default();
+    let design = |checked: &feynman::Checked| {
+        checked.design(&settings).map_err(|refusal| format!("refused: {refusal}"))
+    };
+    let checked = compile(text)?;
+    let (plain, most_worlds) = (design(&checked)?, if rng.u32(..32) == 0 { 4000 } else { 400 });
+    let Some(solved) = Solved::new(&checked, &settings, most_worlds) else { return Ok(None) };
+    let findings = solved.search(&plain, &usual())?;
+    let options = unusual(rng, &checked.spec);
+    match rng.u32(..16) {
+        0 => {
+            let formatted = format(FileId(0), text).map_err(|errors| format!("fmt: {errors:?}"))?;
+            solved.search(&design(&compile(&formatted)?)?, &options)?;
+        }
+        1 => cut_short(rng, &solved, &plain, options)?,
+        _ => _ = solved.search(&plain, &options)?,
+    }
+    let worlds = solved.graph.worlds();
+    Ok(Some(Record { worlds, findings, spec: checked.spec }))
+}
+
+/// A search that is stopped says nothing false, and says the same on any number of threads.
+fn cut_short(rng: &mut Rng, solved: &Solved, design: &Design, mut options: Options) -> Agreement {
+    match rng.u32(..6) {
+        0 | 1 => options.max_states = Some(rng.u64(1..=solved.graph.worlds() as u64 + 1)),
+        2 | 3 => options.depth = Some(rng.u64(..=solved.graph.depth() as u64 + 1)),
+        4 => options.after_finding = AfterFinding::Stop,
+        _ => {}
+    }
+    options.engine.tiny_rounds = true;
+    let json = |threads| {
+        let options = Options { threads: Some(threads), ..options.clone() };
+        let findings = solved.search(design, &options)?;
+        Ok::<_, String>(to_json(&Report::new(&design.narrator(), &options, &findings, &[])))
+    };
+    same("the report on three threads", json(3)?, json(1)?)
+}
