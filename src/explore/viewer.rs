@@ -7,8 +7,10 @@ use super::choices::Menus;
 use super::history::{History, Recorder};
 use super::outline::outline;
 use super::scene::Scene;
-use super::{Exhibit, Verdicts};
+use super::{Exhibit, Verdicts, keys};
 use crate::Design;
+use crate::model::Trace;
+use crate::report::text::Mark;
 use crate::report::{Reasoner, as_scenario};
 
 static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/explore/page");
@@ -22,9 +24,9 @@ pub fn viewer(design: &Design, verdicts: &Verdicts) -> String {
     let reasoner = &mut Reasoner::new(&narrator);
     let scenarios = design.scenarios().iter().map(|it| Exhibit::scenario(reasoner, it));
     let scenarios: Vec<_> = scenarios.collect();
-    let first = super::keys::start(&design.model, |_, _| true);
-    let first = first.map(|(_, start)| crate::model::Trace::new(start));
-    let first = Exhibit::new(crate::report::text::Mark::Good, "The start".into(), vec![], first);
+    let first = keys::start(&design.model, |_, _| true);
+    let first = first.map(|(_, start)| Trace::new(start));
+    let first = Exhibit::new(Mark::Good, "The start".into(), vec![], first);
     let mut films =
         |exhibits: &[Exhibit]| Json::from_iter(exhibits.iter().map(|it| film(reasoner, it)));
     page(&json!({

@@ -6,6 +6,7 @@ mod command;
 mod conform;
 #[cfg(unix)]
 mod docs;
+mod explore;
 mod exports;
 mod fmt;
 mod format;

@@ -21,11 +21,14 @@ export function drawCard(element, instance, card, showsVariables, offer) {
     const timer = kind === "timer" ? card.timers.find((timer) => timer.name === name) : undefined;
     const attributes = {
       class: `step ${kind}${timer ? " set" : ""}${isPossible(menu) ? "" : " blocked"}`,
+      "aria-label": label,
       "data-id": `${element.dataset.seat} ${kind} ${name}`,
       title: [doc, timer?.after && `After ${timer.after}.`].filter(Boolean).join("\n") || label,
       click: () => offer(menu, button, `${instance.name} · ${label}`),
     };
-    const button = html("button", attributes, sign(kind), span("label", label));
+    const isTerse = label === kind && kind !== "restart" && card.buttons.length > 2;
+    /** @type {HTMLElement} */
+    const button = html("button", attributes, sign(kind), !isTerse && span("label", label));
     return button;
   }
   const timers = card.timers.map(({ name, after }) =>

@@ -11,6 +11,8 @@ const LETTER_WIDTH = 6.7;
 const CHIP_HEIGHT = 22;
 /** With more in flight, chips show only their messages' names. */
 const CROWD = 16;
+/** With more still, they are dots. */
+const THRONG = 80;
 const TRAVEL = 380;
 
 /** @param {Flight} flight */
@@ -61,7 +63,7 @@ export function createFlights(world, offer) {
     const share = 1 - (fellows.indexOf(flight) + 1) / (fellows.length + 1);
     const [full, short] = [clipped(flight.text, 30), clipped(flight.name, 14)];
     /** @type {[string, number][]} */
-    const tries = all.length > CROWD ? [[short, 45], ["", 90]] : [[full, 9], [short, 0], [full, 36], [short, 63], ["", 90]];
+    const tries = all.length > THRONG ? [["", 9]] : all.length > CROWD ? [[short, 45], ["", 90]] : [[full, 9], [short, 0], [full, 36], [short, 63], ["", 90]];
     for (const [label, reach] of tries) {
       const box = spot(way(flight), share, chipSize(label, flight), taken, ground.room, reach);
       if (box) return { label, box };
@@ -89,7 +91,7 @@ export function createFlights(world, offer) {
     }
   }
 
-  /** @param {Scene} scene */
+  /** Gives the marks that no chip should cover. @param {Scene} scene */
   function drawWires({ flights, cuts }) {
     const pairs = new Map(flights.map((flight) => [`${flight.from} ${flight.to}`, flight]));
     const isCut = (/** @type {number} */ a, /** @type {number} */ b) => cuts.some(([from, to]) => from === a && to === b);
@@ -108,7 +110,8 @@ export function createFlights(world, offer) {
         svg("path", { d: pathThrough(way(flight)) }), head(way(flight))),
     );
     fill(wires, live, crosses.map(({ drawn }) => drawn));
-    return crosses.map(({ box }) => box);
+    const tips = [...pairs.values()].map((flight) => around(along(way(flight), 1), { width: 8, height: 8 }));
+    return [...crosses.map(({ box }) => box), ...(pairs.size > CROWD ? [] : tips)];
   }
 
   /** Sends a copy of a chip on to its receiver, or lets it fade where it is. @param {Chip} chip @param {boolean} arrives */

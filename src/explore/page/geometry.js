@@ -1,6 +1,10 @@
 // The way from one card to another, and a free spot on it for a message.
 
 const SAMPLES = 90;
+/** A shorter wire would hide behind its message. */
+const SHORTEST = 64;
+/** Among more, no way round is clear, so none is sought. */
+const MOST_OBSTACLES = 60;
 const BENDS = [30, 80, -80, 140, -140, 200, -200, 270, -270, 350, -350, 450, -450];
 
 /** @param {Box} box @returns {Point} */
@@ -55,9 +59,12 @@ export function route(from, to, obstacles, room) {
       return { x: a.x + (b.x - a.x) * t + side.x * out, y: a.y + (b.y - a.y) * t + side.y * out };
     }).filter(outside);
     const blocked = points.filter((point) => !isInside(point, room, 0) || others.some((box) => isInside(point, box, 12)));
-    const cost = blocked.length + Math.abs(bend) / 200;
-    if (cost < best.cost && points.length > 1) best = { cost, points };
-    if (!blocked.length) break;
+    if (points.length < 2) continue;
+    const [first, last] = [points[0], points[points.length - 1]];
+    const lacking = Math.max(0, SHORTEST - Math.hypot(last.x - first.x, last.y - first.y));
+    const cost = blocked.length + lacking / 20 + Math.abs(bend) / 200;
+    if (cost < best.cost) best = { cost, points };
+    if (!(blocked.length || lacking) || others.length > MOST_OBSTACLES) break;
   }
   return best.points;
 }

@@ -13,6 +13,7 @@ export function createHeader({ live }, tools) {
   /** @param {Setting} setting */
   function field({ name, value, cases, doc }) {
     const attributes = { "data-id": `set ${name}`, change: () => live?.set(name, control.value) };
+    /** @type {HTMLSelectElement | HTMLInputElement} */
     const control = cases.length
       ? html("select", attributes, cases.map((it) => html("option", { selected: it === value }, it)))
       : html("input", { ...attributes, type: "number", value, style: `width: ${value.length + 4.5}ch` });
@@ -21,7 +22,9 @@ export function createHeader({ live }, tools) {
 
   /** @param {View} view */
   function draw({ outline }) {
-    if (outlined === outline) return;
+    // A value that was refused goes back to the one in force.
+    const isStale = [...settings.querySelectorAll("input")].some((input) => input.value !== input.defaultValue && input !== document.activeElement);
+    if (outlined === outline && !isStale) return;
     outlined = outline;
     document.title = `${outline.title} · feynman`;
     title.textContent = outline.title;

@@ -10,6 +10,7 @@ const CROWDED_GAP = { x: 30, y: 22 };
 const PADDING = 20;
 const TITLE = 20;
 const LARGEST_RING = 24;
+const STRETCHES = [1, 1.25, 1.6, 2, 2.4, 2.8, 3.3, 4, 5, 6.5];
 
 /** @param {number[]} numbers */
 const most = (numbers) => Math.max(0, ...numbers);
@@ -66,7 +67,7 @@ function grid(sizes, across, gap) {
 
 /** The centres of cards round an ellipse, from the top, just clear of each other. @param {Size[]} sizes @param {number} stretch */
 function ring(sizes, stretch) {
-  const gap = sizes.length > 6 ? CROWDED_GAP : { x: GAP.x + 30, y: GAP.y + 16 };
+  const gap = sizes.length > 6 ? CROWDED_GAP : { x: GAP.x + 30, y: GAP.y + 30 };
   const cell = { x: most(sizes.map((it) => it.width)) + gap.x, y: most(sizes.map((it) => it.height)) + gap.y };
   const apart = (/** @type {Point} */ a, /** @type {Point} */ b) =>
     Math.max(Math.abs(a.x - b.x) / cell.x, Math.abs(a.y - b.y) / cell.y);
@@ -121,10 +122,11 @@ function assemble(all, sizes, stretch) {
   return layout;
 }
 
-/** The arrangement that can be shown largest. @param {Outline} outline @param {Size[]} sizes @param {Size} room */
+/** The roomiest of the arrangements that can be shown largest. @param {Outline} outline @param {Size[]} sizes @param {Size} room */
 export function layOut(outline, sizes, room) {
   const all = groups(outline);
   const scale = (/** @type {Layout} */ { width, height }) => Math.min(1, room.width / width, room.height / height);
-  const tries = [1.6, 2, 1.25, 2.5, 1, 3.2, 4, 5, 6.5].map((stretch) => assemble(all, sizes, stretch));
-  return tries.reduce((best, next) => (scale(next) > scale(best) * 1.03 ? next : best));
+  const tries = STRETCHES.map((stretch) => assemble(all, sizes, stretch));
+  const largest = tries.filter((layout) => scale(layout) >= 0.97 * most(tries.map(scale)));
+  return largest.reduce((best, next) => (next.width * next.height > best.width * best.height ? next : best));
 }

@@ -113,7 +113,10 @@ export function liveEngine(display) {
         await inTurn(() => ask(run[at] === key ? { at: at + 1 } : { run: [...run.slice(0, at), key], at: at + 1, loop: null }));
         isTaking = false;
       },
-      wish: (wish) => inTurn(() => ask({ at: view?.at ?? 0 }, wish).then(() => wish.startsWith("check") && feel())),
+      wish: (wish) => inTurn(async () => {
+ await ask({ at: view?.at ?? 0 }, wish);
+ if (wish.startsWith("check")) await feel();
+}),
       cancel: () => inTurn(() => post("cancel")),
       change: (change) => redesign(() => change),
       set: (name, value) => redesign(() => ({ set: { ...position.set, [name]: value } })),

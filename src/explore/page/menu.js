@@ -18,12 +18,6 @@ popup.addEventListener("keydown", (event) => {
   items.at((items.findIndex((item) => item === document.activeElement) + move) % items.length)?.focus();
 });
 
-/** @type {HTMLElement | undefined} */
-let opener;
-popup.addEventListener("beforetoggle", (event) => {
-  if (event.newState === "closed" && popup.contains(document.activeElement)) opener?.focus({ preventScroll: true });
-});
-
 export const isOpen = () => popup.matches(":popover-open");
 export const close = () => isOpen() && popup.hidePopover();
 
@@ -33,7 +27,6 @@ export const isPossible = (menu) => menu.choices.some((choice) => choice.key);
 /** @param {HTMLElement} anchor @param {string} title @param {import("./dom.js").Child[]} contents */
 export function open(anchor, title, ...contents) {
   close();
-  opener = anchor;
   fill(popup, html("h4", {}, title), contents).showPopover();
   const { left, right, top, bottom } = anchor.getBoundingClientRect();
   const { offsetWidth: width, offsetHeight: height } = popup;

@@ -6,7 +6,7 @@ import { portrait, sign } from "./icons.js";
 
 const ROW = 27;
 const GUTTER = 30;
-const NARROWEST_LANE = 66;
+const NARROWEST_LANE = 26;
 const LETTER_WIDTH = 6.1;
 /** A longer one loses its fields. */
 const LONGEST_LABEL = 20;
@@ -34,10 +34,10 @@ export function createSequence(go) {
   let shown;
   /** @type {number[]} */
   let order = [];
-  let lane = 0;
+  let [lane, nameWidth, overhang] = [0, 0, 0];
 
   const across = (/** @type {number} */ seat) => GUTTER + (order.indexOf(seat) + 0.5) * lane;
-  const width = () => GUTTER + lane * order.length;
+  const width = () => GUTTER + lane * order.length + overhang;
 
   /** @param {number} from @param {number} sentAt @param {number} to @param {Point} end @param {string} look @param {boolean} arrives */
   function arrow(from, sentAt, to, end, look, arrives) {
@@ -50,7 +50,7 @@ export function createSequence(go) {
   }
 
   /** A step's mark on its lifeline, with its words on the side that no arrow comes from, if there is room. @param {Entry} entry @param {number} row @param {string} when */
-  function event({ step, seat, sender, breaks, error }, row, when) {
+  function event({ step, seat, sender, breaks, error, dispatches }, row, when) {
     if (!step || seat === null) return null;
     const [x, y] = [across(seat), middle(row)];
     const full = step.message?.text ?? (["action", "step", "fault"].includes(step.kind) ? step.text : step.name);
@@ -59,12 +59,15 @@ export function createSequence(go) {
     const needed = [...text].length * LETTER_WIDTH;
     const prefersLeft = sender === null ? x < width() / 2 : across(sender) > x;
     const isLeft = (prefersLeft ? left : right) >= needed ? prefersLeft : left > right;
+    // Arrows come from above and leave downwards.
+    const isOutermost = seat === order.at(isLeft ? 0 : -1);
+    const drop = sender !== null ? (isLeft === prefersLeft ? 3.5 : 11) : dispatches.length && !isOutermost ? -2 : 3.5;
     const look = step.fault || error || breaks.length ? "tone-refused" : step.message ? `tone-${step.message.tone ?? "request"}` : `own ${step.kind}`;
     const mark = step.kind === "on" || step.kind === "action" || step.kind === "step" ? null : sign(step.kind);
     for (const [name, value] of Object.entries({ x: x - 6.5, y: y - 6.5, width: 13, height: 13 })) mark?.setAttribute(name, String(value));
     return svg("g", { class: `event ${look} ${when}` },
       svg("circle", { cx: x, cy: y, r: mark ? 8 : 4, class: mark ? "backing" : null }), mark,
-      svg("text", { x: x + (isLeft ? -11 : 11), y: y + (sender === null || isLeft === prefersLeft ? 3.5 : 11), "text-anchor": isLeft ? "end" : "start" },
+      svg("text", { x: x + (isLeft ? -11 : 11), y: y + drop, "text-anchor": isLeft ? "end" : "start" },
         clipped(text, Math.floor((isLeft ? left : right) / LETTER_WIDTH))));
   }
 
@@ -112,9 +115,14 @@ export function createSequence(go) {
         const instance = view.outline.instances[seat];
         return html("div", { class: "lane", title: instance.name }, portrait(instance), span("label", instance.name));
       }));
+      nameWidth = 6 + Math.max(0, ...[...heads.querySelectorAll(".label")].map((name) => name.clientWidth));
     }
     shown = view;
-    lane = Math.max(NARROWEST_LANE, Math.floor((scroller.clientWidth - GUTTER) / Math.max(1, order.length)));
+    // Names that are wider than their lanes take turns on two lines.
+    const share = (/** @type {number} */ room) => Math.floor((room - GUTTER) / Math.max(1, order.length));
+    overhang = Math.max(0, Math.ceil((nameWidth - share(scroller.clientWidth)) / 2) + 2);
+    lane = Math.max(NARROWEST_LANE, Math.ceil(nameWidth / 2), share(scroller.clientWidth - overhang));
+    heads.classList.toggle("staggered", nameWidth > lane);
     heads.style.cssText = `--lane: ${lane}px; padding-left: ${GUTTER}px; width: ${width()}px`;
     picture.setAttribute("height", String((view.entries.length + 0.6) * ROW));
     const [y, sight, { seat }] = [middle(view.at), scroller.clientHeight - heads.offsetHeight, view.entries[view.at]];

@@ -1,6 +1,6 @@
 // The run in words. Rows are kept from one view to the next.
 
-import { clamp, div, fill, html, notes, part, span } from "./dom.js";
+import { div, fill, html, notes, part, span } from "./dom.js";
 import { sign } from "./icons.js";
 import { item, open } from "./menu.js";
 
@@ -64,8 +64,9 @@ export function createStory(engine, go) {
       entries.length === 1 && engine.live && html("p", { class: "hint" }, "Click a step on a card, or a message in flight. Or press play, to watch a random run."),
     );
     const bottom = isLast ? scroller.scrollHeight : current.offsetTop + current.offsetHeight + 24;
-    const top = Math.min(current.offsetTop - 4, Math.max(scroller.scrollTop, bottom - scroller.clientHeight));
-    scroller.scrollTop = clamp(top, 0, scroller.scrollHeight);
+    const previous = /** @type {HTMLElement} */ (current.previousElementSibling ?? current);
+    const top = Math.min((isLast ? current : previous).offsetTop - 4, Math.max(scroller.scrollTop, bottom - scroller.clientHeight));
+    scroller.scrollTop = top;
   }
 
   return { draw };

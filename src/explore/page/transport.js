@@ -48,6 +48,7 @@ export function createPlayer(engine, current, changed) {
  * @param {(at: number) => void} go
  */
 export function createTransport(before, after, go) {
+  /** @type {HTMLInputElement} */
   const slider = html("input", { type: "range", min: 0, "aria-label": "Step", input: () => go(slider.valueAsNumber) });
   const [marks, count] = [div("marks"), span("counter")];
   const track = div("track", marks, slider);
