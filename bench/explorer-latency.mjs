@@ -38,19 +38,35 @@ function timeStep() {
 
 /** The keys of a random run. @param {string} address @param {number} steps */
 async function randomRun(address, steps) {
-  const question = { run: /** @type {string[]} */ ([]), at: 0, known: 1, edition: "", wish: "random" };
+  const question = {
+    run: /** @type {string[]} */ ([]),
+    at: 0,
+    known: 1,
+    edition: "",
+    wish: "random",
+  };
   while (question.at < steps) {
-    const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(question) };
+    const request = {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(question),
+    };
     const { entries, edition, at, notice } = await (await fetch(`${address}ask`, request)).json();
     if (notice) throw new Error(notice);
-    Object.assign(question, { run: [...question.run, entries.at(-1).key], at, known: at + 1, edition });
+    Object.assign(question, {
+      run: [...question.run, entries.at(-1).key],
+      at,
+      known: at + 1,
+      edition,
+    });
   }
   return question.run;
 }
 
 /** @param {number[]} times */
 function summary(times) {
-  const at = (/** @type {number} */ share) => times.toSorted((a, b) => a - b)[Math.floor(share * times.length)].toFixed(1);
+  const at = (/** @type {number} */ share) =>
+    times.toSorted((a, b) => a - b)[Math.floor(share * times.length)].toFixed(1);
   return `median ${at(0.5)} ms, 90% ${at(0.9)} ms`;
 }
 
@@ -63,7 +79,9 @@ for (const [spec, ...flags] of SPECS) {
     await reaches(page, steps);
     const samples = [];
     while (samples.length < SAMPLES) samples.push(await page.evaluate(timeStep));
-    console.log(`${spec} from step ${steps}: answer ${summary(samples.map((it) => it.answer))}; drawn ${summary(samples.map((it) => it.drawn))}`);
+    console.log(
+      `${spec} from step ${steps}: answer ${summary(samples.map((it) => it.answer))}; drawn ${summary(samples.map((it) => it.drawn))}`,
+    );
     await page.close();
   }
   await server.stop();

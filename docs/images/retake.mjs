@@ -8,7 +8,12 @@ const [browser, server] = await Promise.all([launch(), serve("lease-lock")]);
 try {
   for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
     const viewport = { width: 1280, height: 800 };
-    const page = await browser.newPage({ viewport, colorScheme, deviceScaleFactor: 2, reducedMotion: "reduce" });
+    const page = await browser.newPage({
+      viewport,
+      colorScheme,
+      deviceScaleFactor: 2,
+      reducedMotion: "reduce",
+    });
     await page.goto(server.address);
     await reaches(page, 0);
     await page.keyboard.press("c");

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value as Json;
-use tiny_http::{Method, Request, Server};
+use tiny_http::{Method, Request, Response, Server};
 
 use super::Session;
 use super::viewer::page;
@@ -19,8 +19,8 @@ const WORKERS: usize = 4;
 const HTML: &str = "text/html; charset=utf-8";
 const JSON: &str = "application/json";
 
-/// A status line, and why.
-type Denial = (&'static str, &'static str);
+/// A status code, and why.
+type Denial = (u16, &'static str);
 
 /// Answers until the listener fails.
 pub fn serve(listener: TcpListener, session: Session) -> io::Result<()> {
@@ -32,8 +32,10 @@ pub fn serve(listener: TcpListener, session: Session) -> io::Result<()> {
             let reply = admit(&request, port).and_then(|()| route(&mut request, &session, &page));
             // A page that has closed needs no answer.
             let _ = match reply {
-                Ok((kind, body)) => respond(request, "200 OK", kind, &body),
-                Err((status, why)) => respond(request, status, "text/plain", why),
+                Ok((kind, body)) => respond(request, kind, &body),
+                Err((status, why)) => {
+                    request.respond(Response::from_string(why).with_status_code(status))
+                }
             };
         }
     };
@@ -54,10 +56,7 @@ fn admit(request: &Request, port: u16) -> Result<(), Denial> {
         && header(request, "Origin").is_none_or(|it| it.strip_prefix("http://") == Some(host))
         && header(request, "Sec-Fetch-Site").is_none_or(|it| matches!(it, "same-origin" | "none"));
     if !own {
-        return Err((
-            "403 Forbidden",
-            "The explorer answers only its own page, at its own address.",
-        ));
+        return Err((403, "The explorer answers only its own page, at its own address."));
     }
     Ok(())
 }
@@ -72,20 +71,20 @@ fn route(
     let is_json = header(request, "Content-Type") == Some(JSON);
     let answer = match (request.method(), request.url().split('?').next().unwrap_or_default()) {
         (Method::Get, "/") => return Ok((HTML, page.into())),
-        (Method::Post, _) if !is_json => return Err(("415 Unsupported Media Type", "Send JSON.")),
+        (Method::Post, _) if !is_json => return Err((415, "Send JSON.")),
         (Method::Post, "/pulse") => session().pulse(),
         (Method::Post, "/cancel") => session().cancel(),
         (Method::Post, "/ask") => match serde_json::from_slice(&body) {
             Ok(question) => session().answer(&question),
-            Err(_) => return Err(("400 Bad Request", "That is no question of the explorer's.")),
+            Err(_) => return Err((400, "That is no question of the explorer's.")),
         },
-        _ => return Err(("404 Not Found", "There is nothing here.")),
+        _ => return Err((404, "There is nothing here.")),
     };
     Ok((JSON, answer.to_string()))
 }
 
 fn body(request: &mut Request) -> Result<Vec<u8>, Denial> {
-    let too_large = ("413 Content Too Large", "The request is too large.");
+    let too_large = (413, "The request is too large.");
     if request.body_length().unwrap_or(0) > MAX_BODY {
         return Err(too_large);
     }
@@ -93,16 +92,15 @@ fn body(request: &mut Request) -> Result<Vec<u8>, Denial> {
     match request.as_reader().take(MAX_BODY as u64 + 1).read_to_end(&mut body) {
         Ok(length) if length > MAX_BODY => Err(too_large),
         Ok(_) => Ok(body),
-        Err(_) => Err(("400 Bad Request", "The request was cut short.")),
+        Err(_) => Err((400, "The request was cut short.")),
     }
 }
 
 /// In one write: a body that follows its head would wait 40 ms for an acknowledgement.
-fn respond(request: Request, status: &str, kind: &str, body: &str) -> io::Result<()> {
+fn respond(request: Request, kind: &str, body: &str) -> io::Result<()> {
     let length = body.len();
-    let body = if *request.method() == Method::Head { "" } else { body };
     let response = format!(
-        "HTTP/1.1 {status}\r\nContent-Type: {kind}\r\nContent-Length: {length}\r\n\
+        "HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nContent-Length: {length}\r\n\
          Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\nX-Frame-Options: DENY\r\n\
          Cross-Origin-Resource-Policy: same-origin\r\n\r\n{body}"
     );

@@ -9,17 +9,25 @@ import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
-export const binary = process.env.FEYNMAN ?? join(process.env.CARGO_TARGET_DIR ?? join(root, "target"), "debug/feynman");
+export const binary =
+  process.env.FEYNMAN ??
+  join(process.env.CARGO_TARGET_DIR ?? join(root, "target"), "debug/feynman");
 
 export function launch() {
-  const executablePath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);
+  const executablePath = (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => join(folder, "chromium"))
+    .find(existsSync);
   if (!executablePath) throw new Error("there is no `chromium` on PATH");
   return chromium.launch({ executablePath });
 }
 
 /** Starts `feynman explore` on a free port. @param {string} spec @param {string[]} flags */
 export async function serve(spec, flags = ["--port", "0"]) {
-  const child = spawn(binary, ["explore", spec, "--no-open", ...flags], { cwd: root, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(binary, ["explore", spec, "--no-open", ...flags], {
+    cwd: root,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
   let complaints = "";
   child.stderr.on("data", (text) => (complaints += text));
   const ended = once(child, "close");

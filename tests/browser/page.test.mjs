@@ -18,7 +18,11 @@ after(async () => {
 });
 
 async function visit(address, options, use) {
-  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce", ...options });
+  const context = await browser.newContext({
+    viewport: { width: 1280, height: 800 },
+    reducedMotion: "reduce",
+    ...options,
+  });
   const page = await context.newPage();
   const errors = [];
   page.on("pageerror", (error) => errors.push(error.stack));
@@ -63,50 +67,66 @@ const press = (page, who, name) => step(page, control(page, who, name));
 const deliver = (page, text) => step(page, chip(page, text), choice(page, "Deliver"));
 
 test("lease-lock breaks by clicking, survives a reload, and copies as a scenario", () =>
-  explore("lease-lock", async (page) => {
-    await press(page, "Client[0]", "Take the lock");
-    await deliver(page, "Acquire");
-    await deliver(page, "Granted");
-    await press(page, "LockServer", "expire");
-    await press(page, "Client[1]", "Take the lock");
-    await deliver(page, "Acquire");
-    await deliver(page, "Granted");
-    await press(page, "Client[1]", "write");
-    await deliver(page, "Write");
-    await press(page, "Client[0]", "write");
-    await shows(page, ".truth", "true here");
-    await deliver(page, "Write");
-    await shows(page, ".truth", "false here");
-    assert.equal(await card(page, "Storage").getAttribute("data-mood"), "bad");
-    assert.deepEqual(await card(page, "Storage").locator("li").allInnerTexts(), ["token 2", "token 1"]);
-    assert.match(await page.locator("#source .lit").first().innerText(), /on Write/);
+  explore(
+    "lease-lock",
+    async (page) => {
+      await press(page, "Client[0]", "Take the lock");
+      await deliver(page, "Acquire");
+      await deliver(page, "Granted");
+      await press(page, "LockServer", "expire");
+      await press(page, "Client[1]", "Take the lock");
+      await deliver(page, "Acquire");
+      await deliver(page, "Granted");
+      await press(page, "Client[1]", "write");
+      await deliver(page, "Write");
+      await press(page, "Client[0]", "write");
+      await shows(page, ".truth", "true here");
+      await deliver(page, "Write");
+      await shows(page, ".truth", "false here");
+      assert.equal(await card(page, "Storage").getAttribute("data-mood"), "bad");
+      assert.deepEqual(await card(page, "Storage").locator("li").allInnerTexts(), [
+        "token 2",
+        "token 1",
+      ]);
+      assert.match(await page.locator("#source .lit").first().innerText(), /on Write/);
 
-    const told = await story(page);
-    await page.waitForFunction(() => location.hash.split(".").length === 11);
-    await page.reload();
-    await reaches(page, 11);
-    assert.deepEqual(await story(page), told);
+      const told = await story(page);
+      await page.waitForFunction(() => location.hash.split(".").length === 11);
+      await page.reload();
+      await reaches(page, 11);
+      assert.deepEqual(await story(page), told);
 
-    await page.getByRole("button", { name: "Copy as scenario" }).click();
-    await shows(page, "#toast", "Copied");
-    const spec = written("copied.fey", leaseLock + (await page.evaluate(() => navigator.clipboard.readText())));
-    const [played] = JSON.parse(feynman("run", spec, "--scenario", "From the explorer", "--json").stdout).scenarios;
-    assert.deepEqual([played.passed, played.steps, played.breaks[0].name], [true, 11, "fenced"]);
+      await page.getByRole("button", { name: "Copy as scenario" }).click();
+      await shows(page, "#toast", "Copied");
+      const spec = written(
+        "copied.fey",
+        leaseLock + (await page.evaluate(() => navigator.clipboard.readText())),
+      );
+      const [played] = JSON.parse(
+        feynman("run", spec, "--scenario", "From the explorer", "--json").stdout,
+      ).scenarios;
+      assert.deepEqual([played.passed, played.steps, played.breaks[0].name], [true, 11, "fenced"]);
 
-    await page.getByRole("button", { name: "fixed" }).click();
-    await shows(page, "#caption", "Turns token 1 away");
-    await shows(page, ".truth", "true here");
-  }, { reducedMotion: "no-preference", permissions: ["clipboard-read", "clipboard-write"] }));
+      await page.getByRole("button", { name: "fixed" }).click();
+      await shows(page, "#caption", "Turns token 1 away");
+      await shows(page, ".truth", "true here");
+    },
+    { reducedMotion: "no-preference", permissions: ["clipboard-read", "clipboard-write"] },
+  ));
 
 test("election's liveness trace plays to where it rests", () =>
-  explore("election", async (page) => {
-    await page.getByRole("button", { name: "Check", exact: true }).click();
-    await page.getByRole("button", { name: "agree is broken in 9 steps" }).click();
-    await reaches(page, 9);
-    await shows(page, "#story", "The run rests here for ever");
-    await shows(page, ".truth", "goal owed");
-    await page.waitForSelector("#transport .sign-play");
-  }, { reducedMotion: "no-preference" }));
+  explore(
+    "election",
+    async (page) => {
+      await page.getByRole("button", { name: "Check", exact: true }).click();
+      await page.getByRole("button", { name: "agree is broken in 9 steps" }).click();
+      await reaches(page, 9);
+      await shows(page, "#story", "The run rests here for ever");
+      await shows(page, ".truth", "goal owed");
+      await page.waitForSelector("#transport .sign-play");
+    },
+    { reducedMotion: "no-preference" },
+  ));
 
 test("a loop is marked, and playing goes round it", () =>
   explore("tests/browser/spinner.fey", async (page) => {
@@ -217,7 +237,11 @@ test("inputs, outcomes, queues, outages and refusals", () =>
 
 test("a parameter changes the cast, and a bad one is refused", () =>
   explore("election", async (page) => {
-    const set = (value) => page.getByLabel("nodes").fill(value).then(() => page.keyboard.press("Enter"));
+    const set = (value) =>
+      page
+        .getByLabel("nodes")
+        .fill(value)
+        .then(() => page.keyboard.press("Enter"));
     await set("5");
     await card(page, "Node[4]").waitFor();
     await set("100000");
@@ -244,7 +268,9 @@ test("an exported file plays its traces with no network", async () => {
 
 test("a spec's text is never markup", async () => {
   const text = "</script><!--<img src=x onerror=alert(1)>";
-  const spec = written("markup.fey", `/// ${text}
+  const spec = written(
+    "markup.fey",
+    `/// ${text}
     spec "${text}"
     @names("${text}") @icon("constructor")
     actor A[1] {
@@ -252,7 +278,8 @@ test("a spec's text is never markup", async () => {
       @label("${text}") action go { done = true  say "${text}" }
       display { status: "${text}"  rows: ["${text}"] }
     }
-    property never: always not A[0].done`);
+    property never: always not A[0].done`,
+  );
   const isText = async (page) => {
     await shows(page, "#caption .remark", text);
     assert.equal(await page.locator("h1").textContent(), text);
@@ -263,7 +290,12 @@ test("a spec's text is never markup", async () => {
   await visit(pathToFileURL(join(folder, "markup.html")).href, {}, isText);
 });
 
-for (const [spec, scenario] of [["lease-lock", "A paused"], ["election", "The highest"], ["chain-replication", "Reading"], ["tests/browser/crowd.fey", "Ten peers"]]) {
+for (const [spec, scenario] of [
+  ["lease-lock", "A paused"],
+  ["election", "The highest"],
+  ["chain-replication", "Reading"],
+  ["tests/browser/crowd.fey", "Ten peers"],
+]) {
   test(`nothing overlaps or leaves the stage in ${spec}`, () =>
     explore(spec, async (page) => {
       await showEnd(page, scenario);
@@ -275,10 +307,20 @@ for (const [spec, scenario] of [["lease-lock", "A paused"], ["election", "The hi
           await reaches(page, at);
           const clashes = await page.evaluate(() => {
             const stage = document.querySelector("#stage").getBoundingClientRect();
-            const things = [...document.querySelectorAll(".card, .chip")].map((it) => [it.ariaLabel, it.getBoundingClientRect()]);
-            const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-            const isOut = (a) => a.left < stage.left || a.right > stage.right || a.top < stage.top || a.bottom > stage.bottom;
-            return things.filter(([, a]) => isOut(a) || things.some(([, b]) => a !== b && meet(a, b))).map(([name]) => name);
+            const things = [...document.querySelectorAll(".card, .chip")].map((it) => [
+              it.ariaLabel,
+              it.getBoundingClientRect(),
+            ]);
+            const meet = (a, b) =>
+              a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+            const isOut = (a) =>
+              a.left < stage.left ||
+              a.right > stage.right ||
+              a.top < stage.top ||
+              a.bottom > stage.bottom;
+            return things
+              .filter(([, a]) => isOut(a) || things.some(([, b]) => a !== b && meet(a, b)))
+              .map(([name]) => name);
           });
           assert.deepEqual(clashes, [], `after ${at} steps, at ${width} wide`);
         }

@@ -14,7 +14,14 @@ after(() => server.stop());
 async function send(path, headers = {}, body = undefined) {
   const { hostname, port } = new URL(server.address);
   const method = body === undefined ? "GET" : "POST";
-  const sent = request({ hostname, port, path, method, agent: false, headers: { "Content-Type": "application/json", ...headers } });
+  const sent = request({
+    hostname,
+    port,
+    path,
+    method,
+    agent: false,
+    headers: { "Content-Type": "application/json", ...headers },
+  });
   const [response] = await once(sent.end(body), "response");
   return { status: response.statusCode, body: await text(response) };
 }
@@ -51,7 +58,8 @@ test("it refuses oversized and malformed requests, and goes on", async () => {
   assert.equal(await status("/ask", {}, large), 413);
   assert.equal(await status("/ask", { "Transfer-Encoding": "chunked" }, large), 413);
   assert.equal(await status("/ask", { "Content-Length": "1000000000000000" }, "{}"), 413);
-  for (const body of ["", "{", '{"at": -1}', '{"wish": "fly"}']) assert.equal(await status("/ask", {}, body), 400);
+  for (const body of ["", "{", '{"at": -1}', '{"wish": "fly"}'])
+    assert.equal(await status("/ask", {}, body), 400);
   assert.match((await ask({ wish: { scenario: 7 } })).problem, /gone/);
   const odd = await ask({ start: 9, run: ["nonsense"], at: 99, known: 99, loop: 99 });
   assert.deepEqual([odd.start, odd.at, odd.loop, odd.entries.length], [0, 0, null, 1]);
@@ -69,5 +77,8 @@ test("a run has a greatest length", async () => {
 
 test("a port in use gets a clear message", async () => {
   const { port } = new URL(server.address);
-  await assert.rejects(serve("election", ["--port", port]), new RegExp(`port ${port} is already in use`));
+  await assert.rejects(
+    serve("election", ["--port", port]),
+    new RegExp(`port ${port} is already in use`),
+  );
 });

@@ -10,7 +10,9 @@ const count = (text) => (text && /^\d{1,9}$/.test(text) ? Number(text) : null);
 export function readAddress() {
   const fields = new URLSearchParams(location.hash.slice(1));
   const run = fields.get("run")?.split(".").filter(Boolean) ?? [];
-  const set = [...fields].filter(([name]) => name.startsWith("set.")).map(([name, value]) => [name.slice(4), value]);
+  const set = [...fields]
+    .filter(([name]) => name.startsWith("set."))
+    .map(([name, value]) => [name.slice(4), value]);
   return {
     variant: fields.get("variant"),
     set: Object.fromEntries(set),
@@ -35,7 +37,9 @@ export function writeAddress({ variant, set, start, run, at, loop }, isNew) {
     loop,
     run: run.join(".") || null,
   };
-  const given = Object.entries(fields).flatMap(([name, value]) => (value === null ? [] : [[name, String(value)]]));
+  const given = Object.entries(fields).flatMap(([name, value]) =>
+    value === null ? [] : [[name, String(value)]],
+  );
   const address = given.length ? `#${new URLSearchParams(given)}` : location.pathname;
   const write = () => {
     written = performance.now();

@@ -21,19 +21,31 @@ export function createCamera(stage, world) {
   function zoom(factor, focus = { x: stage.clientWidth / 2, y: stage.clientHeight / 2 }) {
     const { x, y, scale } = moved ?? fitted;
     const ratio = clamp(scale * factor, fitted.scale / 2, 3) / scale;
-    moved = { x: focus.x + (x - focus.x) * ratio, y: focus.y + (y - focus.y) * ratio, scale: scale * ratio };
+    moved = {
+      x: focus.x + (x - focus.x) * ratio,
+      y: focus.y + (y - focus.y) * ratio,
+      scale: scale * ratio,
+    };
     apply();
   }
 
   // A pinch arrives as Ctrl and the wheel. The wheel alone scrolls the page.
-  stage.addEventListener("wheel", (event) => {
-    if (!event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    const { left, top } = stage.getBoundingClientRect();
-    zoom(Math.exp(-clamp(event.deltaY, -30, 30) / 120), { x: event.clientX - left, y: event.clientY - top });
-  }, { passive: false });
+  stage.addEventListener(
+    "wheel",
+    (event) => {
+      if (!event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      const { left, top } = stage.getBoundingClientRect();
+      zoom(Math.exp(-clamp(event.deltaY, -30, 30) / 120), {
+        x: event.clientX - left,
+        y: event.clientY - top,
+      });
+    },
+    { passive: false },
+  );
   stage.addEventListener("pointerdown", (event) => {
-    if (event.target instanceof Element && !event.target.closest("button, .card")) stage.setPointerCapture(event.pointerId);
+    if (event.target instanceof Element && !event.target.closest("button, .card"))
+      stage.setPointerCapture(event.pointerId);
   });
   stage.addEventListener("pointermove", (event) => {
     if (!stage.hasPointerCapture(event.pointerId) || !(event.movementX || event.movementY)) return;
@@ -57,10 +69,18 @@ export function createCamera(stage, world) {
     /** Gives the part of the world that can then be seen. @param {Size} size @returns {Box} */
     fit({ width, height }) {
       const scale = Math.min(LARGEST, space().width / width, space().height / height);
-      const [x, y] = [(stage.clientWidth - width * scale) / 2, (stage.clientHeight - height * scale) / 2].map(Math.round);
+      const [x, y] = [
+        (stage.clientWidth - width * scale) / 2,
+        (stage.clientHeight - height * scale) / 2,
+      ].map(Math.round);
       fitted = { x, y, scale };
       apply();
-      return { x: -x / scale, y: -y / scale, width: stage.clientWidth / scale, height: stage.clientHeight / scale };
+      return {
+        x: -x / scale,
+        y: -y / scale,
+        width: stage.clientWidth / scale,
+        height: stage.clientHeight / scale,
+      };
     },
   };
 }

@@ -8,7 +8,12 @@ import { isPossible } from "./menu.js";
 
 /** @param {Reading} reading */
 export function variable({ name, value, changed }) {
-  return html("div", { class: changed ? "variable changed" : "variable", title: `${name} = ${value}` }, span("name", name), span("value", value));
+  return html(
+    "div",
+    { class: changed ? "variable changed" : "variable", title: `${name} = ${value}` },
+    span("name", name),
+    span("value", value),
+  );
 }
 
 /**
@@ -32,7 +37,12 @@ export function drawCard(element, instance, card, showsVariables, offer) {
     return button;
   }
   const timers = card.timers.map(({ name, after }) =>
-    html("span", { class: "step timer set", title: after && `After ${after}.` }, sign("timer"), span("label", name)),
+    html(
+      "span",
+      { class: "step timer set", title: after && `After ${after}.` },
+      sign("timer"),
+      span("label", name),
+    ),
   );
   const steps = card.buttons.length ? card.buttons.map(control) : timers;
   const hasNoDisplay = card.status === null && !card.rows.length;
@@ -46,11 +56,21 @@ export function drawCard(element, instance, card, showsVariables, offer) {
       html("span", { class: "badge", title: instance.doc }, portrait(instance)),
       div(
         "words",
-        html("h3", { title: instance.name }, span("label", instance.name), !card.up && span("tag bad", "down")),
+        html(
+          "h3",
+          { title: instance.name },
+          span("label", instance.name),
+          !card.up && span("tag bad", "down"),
+        ),
         card.status && html("p", { class: "status", title: card.status }, card.status),
       ),
     ),
-    card.rows.length > 0 && html("ul", { class: "rows" }, card.rows.map((row) => html("li", { title: row }, row))),
+    card.rows.length > 0 &&
+      html(
+        "ul",
+        { class: "rows" },
+        card.rows.map((row) => html("li", { title: row }, row)),
+      ),
     variables.length > 0 && div("variables", variables.map(variable)),
     steps.length > 0 && div("steps", steps),
   );

@@ -21,13 +21,19 @@ const badge = ({ copies, ahead }) => (copies > 1 ? `×${copies}` : ahead ? `#${a
 /** @param {string} label @param {Flight} flight */
 function chipSize(label, flight) {
   const letters = [...label].length + (badge(flight) ? badge(flight).length + 0.7 : 0);
-  return { width: Math.max(CHIP_HEIGHT, Math.ceil(letters * LETTER_WIDTH) + (label ? 20 : 8)), height: CHIP_HEIGHT };
+  return {
+    width: Math.max(CHIP_HEIGHT, Math.ceil(letters * LETTER_WIDTH) + (label ? 20 : 8)),
+    height: CHIP_HEIGHT,
+  };
 }
 
 /** @param {Point} point @param {Box} box @param {number} scale @param {number} opacity */
 function frame(point, box, scale = 1, opacity = 1) {
   const home = centre(box);
-  return { transform: `translate(${point.x - home.x}px, ${point.y - home.y}px) scale(${scale})`, opacity };
+  return {
+    transform: `translate(${point.x - home.x}px, ${point.y - home.y}px) scale(${scale})`,
+    opacity,
+  };
 }
 
 /** @param {HTMLElement} world @param {import("./card.js").Offer} offer */
@@ -44,7 +50,8 @@ export function createFlights(world, offer) {
   /** @param {{ from: number, to: number }} ends */
   function way({ from, to }) {
     const { cards, titles, room } = ground;
-    const points = routes.get(`${from} ${to}`) ?? route(cards[from], cards[to], [...cards, ...titles], room);
+    const points =
+      routes.get(`${from} ${to}`) ?? route(cards[from], cards[to], [...cards, ...titles], room);
     routes.set(`${from} ${to}`, points);
     return points;
   }
@@ -63,7 +70,21 @@ export function createFlights(world, offer) {
     const share = 1 - (fellows.indexOf(flight) + 1) / (fellows.length + 1);
     const [full, short] = [clipped(flight.text, 30), clipped(flight.name, 14)];
     /** @type {[string, number][]} */
-    const tries = all.length > THRONG ? [["", 9]] : all.length > CROWD ? [[short, 45], ["", 90]] : [[full, 9], [short, 0], [full, 36], [short, 63], ["", 90]];
+    const tries =
+      all.length > THRONG
+        ? [["", 9]]
+        : all.length > CROWD
+          ? [
+              [short, 45],
+              ["", 90],
+            ]
+          : [
+              [full, 9],
+              [short, 0],
+              [full, 36],
+              [short, 63],
+              ["", 90],
+            ];
     for (const [label, reach] of tries) {
       const box = spot(way(flight), share, chipSize(label, flight), taken, ground.room, reach);
       if (box) return { label, box };
@@ -73,7 +94,12 @@ export function createFlights(world, offer) {
 
   /** @param {Chip} chip @param {Instance[]} instances */
   function dress({ element, flight, box, label }, instances) {
-    const waits = flight.menu ? !isPossible({ ...flight.menu, choices: flight.menu.choices.filter((it) => it.kind === "on") }) : flight.ahead > 0;
+    const waits = flight.menu
+      ? !isPossible({
+          ...flight.menu,
+          choices: flight.menu.choices.filter((it) => it.kind === "on"),
+        })
+      : flight.ahead > 0;
     const title = `${flight.text} from ${instances[flight.from].name} to ${instances[flight.to].name}`;
     element.className = `chip tone-${flight.tone ?? "request"}${flight.cutOff ? " cut" : waits ? " waits" : ""}`;
     element.style.cssText = `left: ${box.x}px; top: ${box.y}px; width: ${box.width}px`;
@@ -87,39 +113,74 @@ export function createFlights(world, offer) {
   /** @param {Flight | null} flight */
   function highlight(flight) {
     for (const wire of wires.children) {
-      wire.classList.toggle("lit", wire.getAttribute("data-ends") === `${flight?.from} ${flight?.to}`);
+      wire.classList.toggle(
+        "lit",
+        wire.getAttribute("data-ends") === `${flight?.from} ${flight?.to}`,
+      );
     }
   }
 
   /** Gives the marks that no chip should cover. @param {Scene} scene */
   function drawWires({ flights, cuts }) {
     const pairs = new Map(flights.map((flight) => [`${flight.from} ${flight.to}`, flight]));
-    const isCut = (/** @type {number} */ a, /** @type {number} */ b) => cuts.some(([from, to]) => from === a && to === b);
-    const head = (/** @type {Point[]} */ points) => svg("path", { class: "head", d: arrowhead(points[points.length - 2], points[points.length - 1]) });
-    const crosses = cuts.filter(([from, to]) => from < to || !isCut(to, from)).map(([from, to]) => {
-      const points = way({ from, to });
-      const mark = along(points, 0.5);
-      const drawn = svg("g", { class: "wire severed" }, svg("path", { d: pathThrough(points) }), !isCut(to, from) && head(points),
-        svg("circle", { cx: mark.x, cy: mark.y, r: 8 }),
-        svg("path", { class: "cross", d: `M${mark.x - 3} ${mark.y - 3}l6 6m0-6l-6 6` }));
-      return { drawn, box: around(mark, { width: 16, height: 16 }) };
-    });
+    const isCut = (/** @type {number} */ a, /** @type {number} */ b) =>
+      cuts.some(([from, to]) => from === a && to === b);
+    const head = (/** @type {Point[]} */ points) =>
+      svg("path", {
+        class: "head",
+        d: arrowhead(points[points.length - 2], points[points.length - 1]),
+      });
+    const crosses = cuts
+      .filter(([from, to]) => from < to || !isCut(to, from))
+      .map(([from, to]) => {
+        const points = way({ from, to });
+        const mark = along(points, 0.5);
+        const drawn = svg(
+          "g",
+          { class: "wire severed" },
+          svg("path", { d: pathThrough(points) }),
+          !isCut(to, from) && head(points),
+          svg("circle", { cx: mark.x, cy: mark.y, r: 8 }),
+          svg("path", { class: "cross", d: `M${mark.x - 3} ${mark.y - 3}l6 6m0-6l-6 6` }),
+        );
+        return { drawn, box: around(mark, { width: 16, height: 16 }) };
+      });
     wires.classList.toggle("crowded", pairs.size > CROWD);
     const live = [...pairs].map(([ends, flight]) =>
-      svg("g", { class: `wire tone-${flight.tone ?? "request"}${flight.cutOff ? " cut" : ""}`, "data-ends": ends },
-        svg("path", { d: pathThrough(way(flight)) }), head(way(flight))),
+      svg(
+        "g",
+        {
+          class: `wire tone-${flight.tone ?? "request"}${flight.cutOff ? " cut" : ""}`,
+          "data-ends": ends,
+        },
+        svg("path", { d: pathThrough(way(flight)) }),
+        head(way(flight)),
+      ),
     );
-    fill(wires, live, crosses.map(({ drawn }) => drawn));
-    const tips = [...pairs.values()].map((flight) => around(along(way(flight), 1), { width: 8, height: 8 }));
+    fill(
+      wires,
+      live,
+      crosses.map(({ drawn }) => drawn),
+    );
+    const tips = [...pairs.values()].map((flight) =>
+      around(along(way(flight), 1), { width: 8, height: 8 }),
+    );
     return [...crosses.map(({ box }) => box), ...(pairs.size > CROWD ? [] : tips)];
   }
 
   /** Sends a copy of a chip on to its receiver, or lets it fade where it is. @param {Chip} chip @param {boolean} arrives */
   function depart(chip, arrives) {
-    const ghost = html("div", { class: `${chip.element.className} ghost`, style: chip.element.style.cssText, inert: true }, span("label", chip.label));
+    const ghost = html(
+      "div",
+      { class: `${chip.element.className} ghost`, style: chip.element.style.cssText, inert: true },
+      span("label", chip.label),
+    );
     const rest = [centre(chip.box), ...halves(chip)[1]];
     const frames = arrives
-      ? [...rest.map((point) => frame(point, chip.box)), frame(rest[rest.length - 1], chip.box, 0.4, 0)]
+      ? [
+          ...rest.map((point) => frame(point, chip.box)),
+          frame(rest[rest.length - 1], chip.box, 0.4, 0),
+        ]
       : [frame(rest[0], chip.box), frame({ x: rest[0].x, y: rest[0].y + 18 }, chip.box, 0.6, 0)];
     layer.append(ghost);
     const motion = ghost.animate(frames, { duration: TRAVEL * 0.8, easing: "ease-in" });
@@ -133,7 +194,12 @@ export function createFlights(world, offer) {
       const grown = Math.min(1, (3 * at) / (points.length - 1));
       return frame(point, chip.box, 0.5 + grown / 2, grown);
     });
-    chip.element.animate(frames, { duration: TRAVEL, delay, easing: "ease-out", fill: "backwards" });
+    chip.element.animate(frames, {
+      duration: TRAVEL,
+      delay,
+      easing: "ease-out",
+      fill: "backwards",
+    });
   }
 
   return {
@@ -164,13 +230,21 @@ export function createFlights(world, offer) {
       for (const [id, flight] of named) {
         if (chips.has(id)) continue;
         const { label, box } = place(flight, scene.flights, taken);
-        chips.set(id, { element: old.get(id)?.element ?? layer.appendChild(html("button")), flight, label, box });
+        chips.set(id, {
+          element: old.get(id)?.element ?? layer.appendChild(html("button")),
+          flight,
+          label,
+          box,
+        });
         taken.push(box);
       }
 
       const { step, seat, sender } = entries[at];
       const moves = stepped && !isStill();
-      const handled = moves && step?.kind !== "duplicate" ? old.get(`${sender} ${seat} ${step?.message?.text}`) : undefined;
+      const handled =
+        moves && step?.kind !== "duplicate"
+          ? old.get(`${sender} ${seat} ${step?.message?.text}`)
+          : undefined;
       if (handled) depart(handled, step?.kind === "on");
       for (const [id, chip] of old) if (!chips.has(id)) chip.element.remove();
       for (const [id, chip] of chips) {

@@ -11,11 +11,21 @@ const BENDS = [30, 80, -80, 140, -140, 200, -200, 270, -270, 350, -350, 450, -45
 export const centre = ({ x, y, width, height }) => ({ x: x + width / 2, y: y + height / 2 });
 
 /** @param {Point} point @param {Size} size @returns {Box} */
-export const around = ({ x, y }, { width, height }) => ({ x: x - width / 2, y: y - height / 2, width, height });
+export const around = ({ x, y }, { width, height }) => ({
+  x: x - width / 2,
+  y: y - height / 2,
+  width,
+  height,
+});
 
 /** @param {Point} point @param {Box} box @param {number} margin */
 function isInside({ x, y }, box, margin) {
-  return x > box.x - margin && x < box.x + box.width + margin && y > box.y - margin && y < box.y + box.height + margin;
+  return (
+    x > box.x - margin &&
+    x < box.x + box.width + margin &&
+    y > box.y - margin &&
+    y < box.y + box.height + margin
+  );
 }
 
 /** @param {Box} a @param {Box} b */
@@ -26,7 +36,8 @@ function overlap(a, b, margin = 3) {
 
 /** @param {Box} box @param {Box[]} taken @param {Box} room */
 export function isFree(box, taken, room) {
-  const within = isInside(box, room, 0) && isInside({ x: box.x + box.width, y: box.y + box.height }, room, 0);
+  const within =
+    isInside(box, room, 0) && isInside({ x: box.x + box.width, y: box.y + box.height }, room, 0);
   return within && !taken.some((other) => overlap(box, other));
 }
 
@@ -41,7 +52,8 @@ const sampled = (at) => Array.from({ length: SAMPLES + 1 }, (_, sample) => at(sa
  */
 export function route(from, to, obstacles, room) {
   const [a, b] = [centre(from), centre(to)];
-  const outside = (/** @type {Point} */ point) => !isInside(point, from, 2) && !isInside(point, to, 4);
+  const outside = (/** @type {Point} */ point) =>
+    !isInside(point, from, 2) && !isInside(point, to, 4);
   if (from === to) {
     const corner = { x: from.x + from.width + 4, y: from.y + 4 };
     return sampled((t) => ({
@@ -58,7 +70,9 @@ export function route(from, to, obstacles, room) {
       const out = bend * 2 * t * (1 - t) + 8;
       return { x: a.x + (b.x - a.x) * t + side.x * out, y: a.y + (b.y - a.y) * t + side.y * out };
     }).filter(outside);
-    const blocked = points.filter((point) => !isInside(point, room, 0) || others.some((box) => isInside(point, box, 12)));
+    const blocked = points.filter(
+      (point) => !isInside(point, room, 0) || others.some((box) => isInside(point, box, 12)),
+    );
     if (points.length < 2) continue;
     const [first, last] = [points[0], points[points.length - 1]];
     const lacking = Math.max(0, SHORTEST - Math.hypot(last.x - first.x, last.y - first.y));
@@ -82,7 +96,14 @@ export function spot(points, share, size, taken, room, reach) {
   const order = points.map((_, at) => at).filter((at) => at % 2 === 0);
   order.sort((a, b) => Math.abs(a - wanted) - Math.abs(b - wanted));
   for (let away = 0; away <= reach; away += 9) {
-    const shifts = away ? [[0, -away], [0, away], [-away, 0], [away, 0]] : [[0, 0]];
+    const shifts = away
+      ? [
+          [0, -away],
+          [0, away],
+          [-away, 0],
+          [away, 0],
+        ]
+      : [[0, 0]];
     for (const at of order) {
       for (const [x, y] of shifts) {
         const box = around({ x: points[at].x + x, y: points[at].y + y }, size);
@@ -94,7 +115,8 @@ export function spot(points, share, size, taken, room, reach) {
 }
 
 /** @param {Point[]} points */
-export const pathThrough = (points) => `M${points.map(({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`).join(" ")}`;
+export const pathThrough = (points) =>
+  `M${points.map(({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`).join(" ")}`;
 
 /** The head of an arrow that comes from `tail`. @param {Point} tail @param {Point} tip */
 export function arrowhead(tail, tip, size = 7) {

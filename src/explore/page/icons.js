@@ -7,13 +7,19 @@ const ring = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0
 
 /** @param {number} x @param {number} y @param {number} width @param {number} height */
 function slab(x, y, width, height, r = 2) {
-  const corner = (/** @type {number} */ dx, /** @type {number} */ dy) => `a${r} ${r} 0 0 1 ${dx} ${dy}`;
+  const corner = (/** @type {number} */ dx, /** @type {number} */ dy) =>
+    `a${r} ${r} 0 0 1 ${dx} ${dy}`;
   const [across, down] = [width - 2 * r, height - 2 * r];
   return `M${x + r} ${y}h${across}${corner(r, r)}v${down}${corner(-r, r)}h${-across}${corner(-r, -r)}v${-down}${corner(r, -r)}`;
 }
 
 const teeth = Array.from({ length: 8 }, (_, tooth) =>
-  [[-15, 7], [-9, 9.5], [9, 9.5], [15, 7]].map(([turn, r]) => {
+  [
+    [-15, 7],
+    [-9, 9.5],
+    [9, 9.5],
+    [15, 7],
+  ].map(([turn, r]) => {
     const angle = ((tooth * 45 + turn) * Math.PI) / 180;
     return `${(12 + r * Math.cos(angle)).toFixed(2)} ${(12 + r * Math.sin(angle)).toFixed(2)}`;
   }),
@@ -39,7 +45,8 @@ const THINGS = {
   light: "M9.3 16.5c0-2.3-3.3-3.4-3.3-7.5a6 6 0 0 1 12 0c0 4.1-3.3 5.2-3.3 7.5zM10 20.3h4",
   fork: "M7.5 3v5.5a4.5 4 0 0 0 9 0V3M12 3v18",
   doctor: "M9.3 3.5h5.4v5.8h5.8v5.4h-5.8v5.8H9.3v-5.8H3.5V9.3h5.8z",
-  shield: "M12 3c2.3 1.7 4.7 2.5 7.5 2.7V12c0 4.3-3 7.3-7.5 9-4.5-1.7-7.5-4.7-7.5-9V5.7C7.3 5.5 9.7 4.7 12 3zM9 12l2.2 2.2L15 10",
+  shield:
+    "M12 3c2.3 1.7 4.7 2.5 7.5 2.7V12c0 4.3-3 7.3-7.5 9-4.5-1.7-7.5-4.7-7.5-9V5.7C7.3 5.5 9.7 4.7 12 3zM9 12l2.2 2.2L15 10",
   key: `${ring(7.5, 16, 4)}M10.4 13.2 20 3.8M17 6.8l3 3M14 9.7l2 2`,
   box: "M12 3l8 4.3v9.4L12 21l-8-4.3V7.3zM4.3 7.5 12 11.7l7.7-4.2M12 11.7V21",
   gear: `M${teeth.flat().join(" ")}z${ring(12, 12, 2.8)}`,
@@ -73,7 +80,7 @@ const SYNONYMS = {
   "robot consumer producer": "worker",
   "mobile device": "phone",
   "bulb lamp": "light",
-  "philosopher": "fork",
+  philosopher: "fork",
 };
 
 /** For the page's own controls, and the kinds of step. @type {Record<string, string>} */
@@ -91,7 +98,8 @@ const SIGNS = {
   copy: `${slab(8.5, 8.5, 12, 12)}M5.5 15.5a2 2 0 0 1-2-2v-8a2 2 0 0 1 2-2h8a2 2 0 0 1 2 2`,
   theme: "M20 14.2A8.3 8.3 0 0 1 9.8 4a8.3 8.3 0 1 0 10.2 10.2z",
   help: `${ring(12, 12, 9)}M9.5 9.7a2.5 2.5 0 1 1 3.7 2.2c-.8.5-1.2 1-1.2 1.8M12 16.8h.1`,
-  variables: "M9 4.5c-3.5 0-.5 7-4.5 7.5 4 .5 1 7.5 4.5 7.5M15 4.5c3.5 0 .5 7 4.5 7.5-4 .5-1 7.5-4.5 7.5",
+  variables:
+    "M9 4.5c-3.5 0-.5 7-4.5 7.5 4 .5 1 7.5 4.5 7.5M15 4.5c3.5 0 .5 7 4.5 7.5-4 .5-1 7.5-4.5 7.5",
   enlarge: "M14 4.5h5.5V10M10 19.5H4.5V14M19.5 4.5 14 10M4.5 19.5 10 14",
   fit: "M4 9V4h5M20 9V4h-5M4 15v5h5M20 15v5h-5",
   loop: "M16.5 3.5l3 3-3 3M19.5 6.5H9a4.5 4.5 0 0 0-4.5 4.5M7.5 20.5l-3-3 3-3M4.5 17.5H15a4.5 4.5 0 0 0 4.5-4.5",
@@ -109,11 +117,22 @@ const SIGNS = {
 };
 
 /** @type {Record<string, string>} */
-const KINDS = { action: "play", step: "forward", crash: "fault", lose: "bad", drop: "bad", duplicate: "copy" };
+const KINDS = {
+  action: "play",
+  step: "forward",
+  crash: "fault",
+  lose: "bad",
+  drop: "bad",
+  duplicate: "copy",
+};
 
 /** @param {string} path @param {string} name */
 function drawing(path, name) {
-  return svg("svg", { class: `icon ${name}`, viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: path }));
+  return svg(
+    "svg",
+    { class: `icon ${name}`, viewBox: "0 0 24 24", "aria-hidden": "true" },
+    svg("path", { d: path }),
+  );
 }
 
 /** One of the page's own signs, or that of a kind of step. @param {string} name */
@@ -131,5 +150,8 @@ function thingCalled(word) {
 /** By its `@icon`, or else by a word of its actor's name. @param {Instance} instance */
 export function portrait({ icon, actor }) {
   const words = [icon ?? "", ...actor.split(/(?=[A-Z])|_/).reverse()];
-  return drawing(THINGS[words.map((word) => thingCalled(word.toLowerCase())).find(Boolean) ?? "node"], "portrait");
+  return drawing(
+    THINGS[words.map((word) => thingCalled(word.toLowerCase())).find(Boolean) ?? "node"],
+    "portrait",
+  );
 }

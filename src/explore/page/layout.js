@@ -28,8 +28,11 @@ function grouped(items, key) {
 function groups({ instances, zones }) {
   const order = (/** @type {number} */ seat) => instances[seat].order ?? Number.MAX_SAFE_INTEGER;
   const all = instances.map((_, seat) => seat).sort((a, b) => order(a) - order(b));
-  const within = (/** @type {number | null} */ zone) => all.filter((seat) => instances[seat].zone === zone);
-  const declared = zones.map((zone, at) => ({ zone, seats: within(at) })).filter(({ seats }) => seats.length);
+  const within = (/** @type {number | null} */ zone) =>
+    all.filter((seat) => instances[seat].zone === zone);
+  const declared = zones
+    .map((zone, at) => ({ zone, seats: within(at) }))
+    .filter(({ seats }) => seats.length);
 
   const loose = within(null);
   const actors = grouped(loose, (seat) => instances[seat].actor);
@@ -59,7 +62,9 @@ function grid(sizes, across, gap) {
   const centres = [];
   for (let first = 0, top = 0; first < sizes.length; first += across) {
     const line = sizes.slice(first, first + across);
-    line.forEach(({ height }, at) => centres.push({ x: at * (width + gap.x), y: top + height / 2 }));
+    line.forEach(({ height }, at) =>
+      centres.push({ x: at * (width + gap.x), y: top + height / 2 }),
+    );
     top += most(line.map((size) => size.height)) + gap.y;
   }
   return centres;
@@ -68,7 +73,10 @@ function grid(sizes, across, gap) {
 /** The centres of cards round an ellipse, from the top, just clear of each other. @param {Size[]} sizes @param {number} stretch */
 function ring(sizes, stretch) {
   const gap = sizes.length > 6 ? CROWDED_GAP : { x: GAP.x + 30, y: GAP.y + 30 };
-  const cell = { x: most(sizes.map((it) => it.width)) + gap.x, y: most(sizes.map((it) => it.height)) + gap.y };
+  const cell = {
+    x: most(sizes.map((it) => it.width)) + gap.x,
+    y: most(sizes.map((it) => it.height)) + gap.y,
+  };
   const apart = (/** @type {Point} */ a, /** @type {Point} */ b) =>
     Math.max(Math.abs(a.x - b.x) / cell.x, Math.abs(a.y - b.y) / cell.y);
   const rim = Array.from({ length: 721 }, (_, at) => ({
@@ -76,9 +84,15 @@ function ring(sizes, stretch) {
     y: -Math.cos((at * Math.PI) / 360),
   }));
   let length = 0;
-  const reach = rim.map((point, at) => (length += at && (sizes.length > 6 ? apart(point, rim[at - 1]) : 1)));
-  const points = sizes.map((_, at) => rim[reach.findIndex((far) => far >= (length * at) / sizes.length)]);
-  const nearest = Math.min(...points.flatMap((a, at) => points.slice(0, at).map((b) => apart(a, b))));
+  const reach = rim.map(
+    (point, at) => (length += at && (sizes.length > 6 ? apart(point, rim[at - 1]) : 1)),
+  );
+  const points = sizes.map(
+    (_, at) => rim[reach.findIndex((far) => far >= (length * at) / sizes.length)],
+  );
+  const nearest = Math.min(
+    ...points.flatMap((a, at) => points.slice(0, at).map((b) => apart(a, b))),
+  );
   return points.map(({ x, y }) => ({ x: x / nearest, y: y / nearest }));
 }
 
@@ -87,24 +101,48 @@ function arrange({ layout, zone }, sizes, stretch) {
   const count = sizes.length;
   let centres;
   if (layout === "ring" && count > 2 && count <= LARGEST_RING) centres = ring(sizes, stretch);
-  else if (count > 5) centres = grid(sizes, Math.max(1, Math.round(Math.sqrt((count * stretch) / 5))), CROWDED_GAP);
+  else if (count > 5)
+    centres = grid(sizes, Math.max(1, Math.round(Math.sqrt((count * stretch) / 5))), CROWDED_GAP);
   else if (layout === "column") centres = grid(sizes, 1, count > 2 ? CROWDED_GAP : GAP);
   else centres = grid(sizes, count, count === 2 && !zone ? { ...GAP, x: 2 * GAP.x } : GAP);
 
-  const boxes = sizes.map((size, at) => ({ ...size, x: centres[at].x - size.width / 2, y: centres[at].y - size.height / 2 }));
-  const [left, top] = [Math.min(...boxes.map((box) => box.x)), Math.min(...boxes.map((box) => box.y))];
+  const boxes = sizes.map((size, at) => ({
+    ...size,
+    x: centres[at].x - size.width / 2,
+    y: centres[at].y - size.height / 2,
+  }));
+  const [left, top] = [
+    Math.min(...boxes.map((box) => box.x)),
+    Math.min(...boxes.map((box) => box.y)),
+  ];
   const padding = zone && !zone.plain ? PADDING : 0;
   const title = zone ? TITLE + (zone.plain ? 6 : 0) : 0;
-  const cards = boxes.map((box) => ({ ...box, x: box.x - left + padding, y: box.y - top + padding + title }));
+  const cards = boxes.map((box) => ({
+    ...box,
+    x: box.x - left + padding,
+    y: box.y - top + padding + title,
+  }));
   const width = most(cards.map((box) => box.x + box.width)) + padding;
   return { cards, width, height: most(cards.map((box) => box.y + box.height)) + padding };
 }
 
 /** @param {Group[]} all @param {Size[]} sizes @param {number} stretch @returns {Layout} */
 function assemble(all, sizes, stretch) {
-  const blocks = all.map((group) => ({ ...group, ...arrange(group, group.seats.map((seat) => sizes[seat]), stretch) }));
-  const columns = grouped(blocks.sort((a, b) => a.column - b.column), (block) => block.column);
-  const heights = columns.map((column) => column.reduce((sum, block) => sum + block.height + GAP.y, -GAP.y));
+  const blocks = all.map((group) => ({
+    ...group,
+    ...arrange(
+      group,
+      group.seats.map((seat) => sizes[seat]),
+      stretch,
+    ),
+  }));
+  const columns = grouped(
+    blocks.sort((a, b) => a.column - b.column),
+    (block) => block.column,
+  );
+  const heights = columns.map((column) =>
+    column.reduce((sum, block) => sum + block.height + GAP.y, -GAP.y),
+  );
   /** @type {Layout} */
   const layout = { cards: [], zones: [], width: 0, height: most(heights) };
   columns.forEach((column, at) => {
@@ -113,7 +151,14 @@ function assemble(all, sizes, stretch) {
     let y = (layout.height - heights[at]) / 2;
     for (const { zone, seats, cards, width, height } of column) {
       const x = left + (widest - width) / 2;
-      cards.forEach((card, at) => (layout.cards[seats[at]] = { ...card, x: Math.round(card.x + x), y: Math.round(card.y + y) }));
+      cards.forEach(
+        (card, at) =>
+          (layout.cards[seats[at]] = {
+            ...card,
+            x: Math.round(card.x + x),
+            y: Math.round(card.y + y),
+          }),
+      );
       if (zone) layout.zones.push({ zone, x, y, width, height });
       y += height + GAP.y;
     }
@@ -125,8 +170,11 @@ function assemble(all, sizes, stretch) {
 /** The roomiest of the arrangements that can be shown largest. @param {Outline} outline @param {Size[]} sizes @param {Size} room */
 export function layOut(outline, sizes, room) {
   const all = groups(outline);
-  const scale = (/** @type {Layout} */ { width, height }) => Math.min(1, room.width / width, room.height / height);
+  const scale = (/** @type {Layout} */ { width, height }) =>
+    Math.min(1, room.width / width, room.height / height);
   const tries = STRETCHES.map((stretch) => assemble(all, sizes, stretch));
   const largest = tries.filter((layout) => scale(layout) >= 0.97 * most(tries.map(scale)));
-  return largest.reduce((best, next) => (next.width * next.height > best.width * best.height ? next : best));
+  return largest.reduce((best, next) =>
+    next.width * next.height > best.width * best.height ? next : best,
+  );
 }

@@ -4,11 +4,18 @@ import { readAddress, writeAddress } from "./address.js";
 import { clamp } from "./dom.js";
 
 const PULSE = 250;
-const GONE = { title: "The server does not answer", text: "Run `feynman explore` again, and this page picks up where it was." };
+const GONE = {
+  title: "The server does not answer",
+  text: "Run `feynman explore` again, and this page picks up where it was.",
+};
 
 /** @param {string} path @param {object} body */
 async function post(path, body = {}) {
-  const response = await fetch(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+  const response = await fetch(path, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  });
   return response.ok ? response.json() : { problem: await response.text() };
 }
 
@@ -30,11 +37,15 @@ export function liveEngine(display) {
 
   /** @param {() => Promise<unknown>} job */
   function inTurn(job) {
-    queue = queue.then(job).then(() => {}, (error) => {
-      if (!(error instanceof TypeError && /fetch|load failed/i.test(error.message))) return reportError(error);
-      isGone = true;
-      tellProblem();
-    });
+    queue = queue.then(job).then(
+      () => {},
+      (error) => {
+        if (!(error instanceof TypeError && /fetch|load failed/i.test(error.message)))
+          return reportError(error);
+        isGone = true;
+        tellProblem();
+      },
+    );
     return queue;
   }
 
@@ -44,9 +55,16 @@ export function liveEngine(display) {
     const entries = view && asked.start === position.start ? view.entries : [];
     const differs = entries.findIndex((entry, at) => at > 0 && entry.key !== asked.run[at - 1]);
     /** @type {Answer} */
-    const answer = await post("ask", { ...asked, wish, edition, known: differs < 0 ? entries.length : differs });
+    const answer = await post("ask", {
+      ...asked,
+      wish,
+      edition,
+      known: differs < 0 ? entries.length : differs,
+    });
     const reset = () => inTurn(() => ask({ variant: null, set: {} }));
-    problems[1] = answer.problem ? { title: "This cannot be shown", text: answer.problem, reset } : null;
+    problems[1] = answer.problem
+      ? { title: "This cannot be shown", text: answer.problem, reset }
+      : null;
     tellProblem();
     const outline = answer.outline ?? view?.outline;
     if (answer.problem || !outline) return null;
@@ -57,9 +75,23 @@ export function liveEngine(display) {
     const loses = position.run.some((key, at) => key !== run[at]);
     const isSame = !loses && run.length === position.run.length && edition === answer.edition;
     const isCut = isLook && all.length <= run.length;
-    position = { ...asked, start: answer.start, run, at: isCut ? asked.at : answer.at, loop: isCut ? asked.loop : answer.loop };
+    position = {
+      ...asked,
+      start: answer.start,
+      run,
+      at: isCut ? asked.at : answer.at,
+      loop: isCut ? asked.loop : answer.loop,
+    };
     writeAddress(position, loses && !isQuiet);
-    view = { outline, entries: all, skipped: 0, at: answer.at, loop: answer.loop, scene: answer.scene, label: answer.label ?? (isSame ? (view?.label ?? null) : null) };
+    view = {
+      outline,
+      entries: all,
+      skipped: 0,
+      at: answer.at,
+      loop: answer.loop,
+      scene: answer.scene,
+      label: answer.label ?? (isSame ? (view?.label ?? null) : null),
+    };
     [edition, revision] = [answer.edition, answer.revision];
     display.view(view);
     if (answer.notice && !(isSame && wish === "look")) display.notice(answer.notice);
@@ -69,7 +101,9 @@ export function liveEngine(display) {
   async function feel() {
     /** @type {Pulse} */
     const pulse = await post("pulse");
-    problems[0] = pulse.problem ? { title: "The spec does not compile", text: pulse.problem } : null;
+    problems[0] = pulse.problem
+      ? { title: "The spec does not compile", text: pulse.problem }
+      : null;
     if (isGone || pulse.revision !== revision) {
       [isGone, revision] = [false, pulse.revision];
       await ask({});
@@ -110,13 +144,20 @@ export function liveEngine(display) {
         if (isTaking || !view) return;
         isTaking = true;
         const [{ at }, { run }] = [view, position];
-        await inTurn(() => ask(run[at] === key ? { at: at + 1 } : { run: [...run.slice(0, at), key], at: at + 1, loop: null }));
+        await inTurn(() =>
+          ask(
+            run[at] === key
+              ? { at: at + 1 }
+              : { run: [...run.slice(0, at), key], at: at + 1, loop: null },
+          ),
+        );
         isTaking = false;
       },
-      wish: (wish) => inTurn(async () => {
- await ask({ at: view?.at ?? 0 }, wish);
- if (wish.startsWith("check")) await feel();
-}),
+      wish: (wish) =>
+        inTurn(async () => {
+          await ask({ at: view?.at ?? 0 }, wish);
+          if (wish.startsWith("check")) await feel();
+        }),
       cancel: () => inTurn(() => post("cancel")),
       change: (change) => redesign(() => change),
       set: (name, value) => redesign(() => ({ set: { ...position.set, [name]: value } })),

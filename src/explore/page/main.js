@@ -34,8 +34,15 @@ const display = {
     if (!problem || box.dataset.text === problem.text) return;
     box.dataset.text = problem.text;
     const { title, text, reset } = problem;
-    fill(box, div("sheet", html("h2", {}, sign("bad"), title), html("pre", {}, text.trimEnd()),
-      reset && html("button", { click: reset }, "Go back to the first settings")));
+    fill(
+      box,
+      div(
+        "sheet",
+        html("h2", {}, sign("bad"), title),
+        html("pre", {}, text.trimEnd()),
+        reset && html("button", { click: reset }, "Go back to the first settings"),
+      ),
+    );
   },
   notice(text) {
     const toast = fill(part("toast"), prose(text));
@@ -49,19 +56,27 @@ const display = {
 const recording = JSON.parse(document.getElementById("recording")?.textContent ?? "null");
 const engine = recording ? recordedEngine(display, recording) : liveEngine(display);
 const { live } = engine;
-const player = createPlayer(engine, () => view, () => {
-  fill(playButton, sign(player.isPlaying() ? "pause" : "play")).ariaPressed = String(player.isPlaying());
-});
+const player = createPlayer(
+  engine,
+  () => view,
+  () => {
+    fill(playButton, sign(player.isPlaying() ? "pause" : "play")).ariaPressed = String(
+      player.isPlaying(),
+    );
+  },
+);
 
 /**
  * Anything done by hand stops the playing.
  * @template {unknown[]} A
  * @param {(...given: A) => unknown} action
  */
-const byHand = (action) => (/** @type {A} */ ...given) => {
-  player.pause();
-  action(...given);
-};
+const byHand =
+  (action) =>
+  (/** @type {A} */ ...given) => {
+    player.pause();
+    action(...given);
+  };
 const go = byHand((/** @type {number} */ at) => engine.go(() => at));
 const take = byHand((/** @type {string} */ key) => live?.take(key));
 
@@ -87,24 +102,61 @@ async function copy(button) {
 
 function switchTheme() {
   const { style } = document.documentElement;
-  const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = style.colorScheme
+    ? style.colorScheme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = isDark ? "light" : "dark";
 }
 
-const playButton = command({ key: " ", title: "Play or pause", icon: "play", run: () => (player.isPlaying() ? player.pause() : player.play(false)) });
+const playButton = command({
+  key: " ",
+  title: "Play or pause",
+  icon: "play",
+  run: () => (player.isPlaying() ? player.pause() : player.play(false)),
+});
 playButton.className = "primary round";
 const timeButtons = [
   command({ key: "Home", title: "To the start", icon: "first", run: () => go(0) }),
-  command({ key: "ArrowLeft", title: "One step back", icon: "back", run: byHand(() => engine.go((at) => at - 1)) }),
+  command({
+    key: "ArrowLeft",
+    title: "One step back",
+    icon: "back",
+    run: byHand(() => engine.go((at) => at - 1)),
+  }),
   playButton,
-  command({ key: "ArrowRight", title: "One step on", icon: "forward", run: byHand(() => engine.go((at) => at + 1)) }),
+  command({
+    key: "ArrowRight",
+    title: "One step on",
+    icon: "forward",
+    run: byHand(() => engine.go((at) => at + 1)),
+  }),
   command({ key: "End", title: "To the end", icon: "last", run: () => go(Infinity) }),
 ];
-const stepButtons = live ? [
-  command({ key: "n", title: "List every possible step", icon: "list", label: "Steps", run: byHand((button) => view && open(button, "Possible steps", ...everyStep(view, take))) }),
-  command({ key: "r", title: "Take a random step", icon: "random", label: "Random", run: byHand(() => live.wish("random")) }),
-  command({ key: "s", title: "Take fair steps until none is possible", icon: "settle", label: "Settle", run: byHand(() => live.wish("settle")) }),
-] : [];
+const stepButtons = live
+  ? [
+      command({
+        key: "n",
+        title: "List every possible step",
+        icon: "list",
+        label: "Steps",
+        run: byHand((button) => view && open(button, "Possible steps", ...everyStep(view, take))),
+      }),
+      command({
+        key: "r",
+        title: "Take a random step",
+        icon: "random",
+        label: "Random",
+        run: byHand(() => live.wish("random")),
+      }),
+      command({
+        key: "s",
+        title: "Take fair steps until none is possible",
+        icon: "settle",
+        label: "Settle",
+        run: byHand(() => live.wish("settle")),
+      }),
+    ]
+  : [];
 if (live) {
   command({ key: "c", title: "Check the whole spec", run: () => live.wish("check") });
   command({ key: "C", title: "Check from here", run: () => live.wish("checkFromHere") });
@@ -113,19 +165,48 @@ if (live) {
 command({ key: "+", title: "Zoom in", run: () => stage.camera.zoom(1.25) });
 command({ key: "-", title: "Zoom out", run: () => stage.camera.zoom(0.8) });
 const stageButtons = [
-  command({ key: "0", title: "Fit the picture to the stage", icon: "fit", run: () => stage.camera.reset() }),
-  command({ key: "v", title: "Show variables", icon: "variables", run: (button) => (button.ariaPressed = String(stage.toggleVariables())) }),
-  command({ key: "f", title: "Enlarge the stage", icon: "enlarge", run: (button) => (button.ariaPressed = String(document.body.classList.toggle("enlarged"))) }),
+  command({
+    key: "0",
+    title: "Fit the picture to the stage",
+    icon: "fit",
+    run: () => stage.camera.reset(),
+  }),
+  command({
+    key: "v",
+    title: "Show variables",
+    icon: "variables",
+    run: (button) => (button.ariaPressed = String(stage.toggleVariables())),
+  }),
+  command({
+    key: "f",
+    title: "Enlarge the stage",
+    icon: "enlarge",
+    run: (button) => (button.ariaPressed = String(document.body.classList.toggle("enlarged"))),
+  }),
 ];
 const pageButtons = [
-  command({ key: "y", title: "Copy the run as a scenario", icon: "copy", label: "Copy as scenario", run: copy }),
+  command({
+    key: "y",
+    title: "Copy the run as a scenario",
+    icon: "copy",
+    label: "Copy as scenario",
+    run: copy,
+  }),
   command({ key: "t", title: "Light or dark", icon: "theme", run: switchTheme }),
-  command({ key: "?", title: "Show the keys", icon: "help", run: (button) => open(button, "Keys", help()) }),
+  command({
+    key: "?",
+    title: "Show the keys",
+    icon: "help",
+    run: (button) => open(button, "Keys", help()),
+  }),
 ];
 
 /** @type {ReturnType<typeof createStage>} */
 const stage = createStage(offer, stageButtons);
-const properties = createProperties(engine, byHand((what) => engine.show(what).then(() => player.play(true))));
+const properties = createProperties(
+  engine,
+  byHand((what) => engine.show(what).then(() => player.play(true))),
+);
 const panels = [
   createHeader(engine, pageButtons),
   createTransport(timeButtons, stepButtons, go),

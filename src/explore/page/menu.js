@@ -15,7 +15,9 @@ popup.addEventListener("keydown", (event) => {
   const items = [...popup.querySelectorAll("button")];
   if (!move || !items.length) return;
   event.preventDefault();
-  items.at((items.findIndex((item) => item === document.activeElement) + move) % items.length)?.focus();
+  items
+    .at((items.findIndex((item) => item === document.activeElement) + move) % items.length)
+    ?.focus();
 });
 
 export const isOpen = () => popup.matches(":popover-open");
@@ -38,7 +40,11 @@ export function open(anchor, title, ...contents) {
 
 /** @param {Item} item One that cannot be picked gives the reason as its detail. */
 export function item({ kind, title, detail, pick }) {
-  const words = div("words", span("title", title), detail && span("detail", pick ? detail : prose(`Not possible: ${detail}`)));
+  const words = div(
+    "words",
+    span("title", title),
+    detail && span("detail", pick ? detail : prose(`Not possible: ${detail}`)),
+  );
   if (!pick) return div("item blocked", sign(kind), words);
   const click = () => {
     close();
@@ -53,16 +59,28 @@ export function item({ kind, title, detail, pick }) {
  */
 export function items({ choices, abridged }, take, who) {
   const listed = choices.map(({ kind, text, key, detail }) =>
-    item({ kind, detail, title: who ? `${who} ${text}` : (VERBS[kind] ?? text), pick: key ? () => take(key) : undefined }),
+    item({
+      kind,
+      detail,
+      title: who ? `${who} ${text}` : (VERBS[kind] ?? text),
+      pick: key ? () => take(key) : undefined,
+    }),
   );
-  return abridged ? [...listed, div("item blocked", "There are too many to list them all.")] : listed;
+  return abridged
+    ? [...listed, div("item blocked", "There are too many to list them all.")]
+    : listed;
 }
 
 /** Every step that is possible. @param {View} view @param {(key: string) => void} take */
 export function everyStep({ scene, outline }, take) {
   const listed = scene.cards.flatMap((card, seat) => {
-    const menus = [...scene.flights.filter(({ to }) => to === seat), ...card.buttons].flatMap(({ menu }) => menu ?? []);
-    const possible = menus.map((menu) => ({ ...menu, choices: menu.choices.filter(({ key }) => key) }));
+    const menus = [...scene.flights.filter(({ to }) => to === seat), ...card.buttons].flatMap(
+      ({ menu }) => menu ?? [],
+    );
+    const possible = menus.map((menu) => ({
+      ...menu,
+      choices: menu.choices.filter(({ key }) => key),
+    }));
     return possible.flatMap((menu) => items(menu, take, outline.instances[seat].name));
   });
   return listed.length ? listed : [div("item blocked", "No step is possible here.")];

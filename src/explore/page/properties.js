@@ -8,7 +8,12 @@ const mark = (tone) => span(`mark ${tone}`, sign(tone));
 
 /** @param {Engine} engine @param {(what: { scenario: number } | { finding: number }) => void} play */
 export function createProperties({ live }, play) {
-  const [truths, found, scenarios, buttons] = [div("truths"), div("verdicts"), div("scenarios"), div("tools")];
+  const [truths, found, scenarios, buttons] = [
+    div("truths"),
+    div("verdicts"),
+    div("scenarios"),
+    div("tools"),
+  ];
   const scroller = div("scroller", truths, found, scenarios);
   fill(part("properties"), html("header", {}, html("h2", {}, "Properties"), buttons), scroller);
   /** @type {Outline | undefined} */
@@ -17,40 +22,96 @@ export function createProperties({ live }, play) {
   /** @param {Label} label @param {number} finding */
   function verdict({ mark: tone, heading, reason, playable }, finding) {
     if (!playable) return div("line", mark(tone), div("words", heading, notes(reason)));
-    return html("button", { class: "line", click: () => play({ finding }) }, mark(tone), div("words", heading), sign("play"));
+    return html(
+      "button",
+      { class: "line", click: () => play({ finding }) },
+      mark(tone),
+      div("words", heading),
+      sign("play"),
+    );
   }
 
   /** @param {Verdicts | null} verdicts */
   function drawVerdicts(verdicts) {
     const running = verdicts?.running === true;
-    fill(found, verdicts && [
-      html("h3", {}, running && span("spinner"), verdicts.headline),
-      ...verdicts.exhibits.map(verdict),
-    ]);
-    if (verdicts) scroller.scrollTop = Math.max(scroller.scrollTop, Math.min(found.offsetTop, found.offsetTop + found.offsetHeight - scroller.clientHeight));
+    fill(
+      found,
+      verdicts && [
+        html("h3", {}, running && span("spinner"), verdicts.headline),
+        ...verdicts.exhibits.map(verdict),
+      ],
+    );
+    if (verdicts)
+      scroller.scrollTop = Math.max(
+        scroller.scrollTop,
+        Math.min(found.offsetTop, found.offsetTop + found.offsetHeight - scroller.clientHeight),
+      );
     if (!live || buttons.dataset.running === String(running)) return;
     buttons.dataset.running = String(running);
-    keepingFocus(() => fill(buttons, running
-      ? html("button", { class: "small", "data-id": "check", click: live.cancel }, "Cancel")
-      : [
-          html("button", { class: "quiet small", title: "Explore every world that can follow this one (Shift+C)", click: () => live.wish("checkFromHere") }, "Check from here"),
-          html("button", { class: "primary small", "data-id": "check", title: "Explore every world (C)", click: () => live.wish("check") }, "Check"),
-        ]));
+    keepingFocus(() =>
+      fill(
+        buttons,
+        running
+          ? html("button", { class: "small", "data-id": "check", click: live.cancel }, "Cancel")
+          : [
+              html(
+                "button",
+                {
+                  class: "quiet small",
+                  title: "Explore every world that can follow this one (Shift+C)",
+                  click: () => live.wish("checkFromHere"),
+                },
+                "Check from here",
+              ),
+              html(
+                "button",
+                {
+                  class: "primary small",
+                  "data-id": "check",
+                  title: "Explore every world (C)",
+                  click: () => live.wish("check"),
+                },
+                "Check",
+              ),
+            ],
+      ),
+    );
   }
 
   /** @param {View} view */
   function draw({ outline, scene }) {
     const lines = outline.properties.map(({ name, kind, doc }, at) => {
       const { tone, text, reason } = scene.truths[at];
-      return html("div", { class: "line", title: doc }, mark(tone),
-        div("words", div("claim", html("b", {}, name), span("kind", kind), span(`truth ${tone}`, text)), notes(reason)));
+      return html(
+        "div",
+        { class: "line", title: doc },
+        mark(tone),
+        div(
+          "words",
+          div("claim", html("b", {}, name), span("kind", kind), span(`truth ${tone}`, text)),
+          notes(reason),
+        ),
+      );
     });
-    fill(truths, lines.length ? lines : html("p", { class: "hint" }, "This spec declares no property."));
+    fill(
+      truths,
+      lines.length ? lines : html("p", { class: "hint" }, "This spec declares no property."),
+    );
     if (outlined === outline) return;
     outlined = outline;
-    fill(scenarios, outline.scenarios.length > 0 && html("h3", {}, "Scenarios"), outline.scenarios.map(({ title, doc }, scenario) =>
-      html("button", { class: "line", title: doc, click: () => play({ scenario }) }, span("mark idle", sign("list")), div("words", title), sign("play")),
-    ));
+    fill(
+      scenarios,
+      outline.scenarios.length > 0 && html("h3", {}, "Scenarios"),
+      outline.scenarios.map(({ title, doc }, scenario) =>
+        html(
+          "button",
+          { class: "line", title: doc, click: () => play({ scenario }) },
+          span("mark idle", sign("list")),
+          div("words", title),
+          sign("play"),
+        ),
+      ),
+    );
   }
 
   drawVerdicts(null);

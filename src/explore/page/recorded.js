@@ -9,10 +9,22 @@ export function recordedEngine(display, { outline, verdicts, findings, scenarios
 
   /** @param {(at: number) => number} where */
   async function go(where) {
-    if (!film) return display.problem({ title: "There is no run to show", text: verdicts.exhibits.map(({ heading }) => heading).join("\n") });
+    if (!film)
+      return display.problem({
+        title: "There is no run to show",
+        text: verdicts.exhibits.map(({ heading }) => heading).join("\n"),
+      });
     const { entries, skipped, loop, scenes, label } = film;
     at = clamp(where(at), 0, entries.length - 1);
-    display.view({ outline, entries, skipped, at, loop: loop === null ? null : Math.max(0, loop - skipped), scene: scenes[at], label });
+    display.view({
+      outline,
+      entries,
+      skipped,
+      at,
+      loop: loop === null ? null : Math.max(0, loop - skipped),
+      scene: scenes[at],
+      label,
+    });
   }
 
   queueMicrotask(() => go(() => Infinity).then(() => display.verdicts(verdicts)));

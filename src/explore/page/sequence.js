@@ -17,16 +17,26 @@ const middle = (row) => row * ROW + ROW / 2;
 /** Seats from left to right, much as the stage has them. @param {Outline} outline */
 function laneOrder({ instances, zones }) {
   const last = Number.MAX_SAFE_INTEGER;
-  const column = (/** @type {Instance} */ { zone }) => (zone === null ? last : (zones[zone].column ?? last - 1));
-  return instances.map((_, seat) => seat).sort((left, right) => {
-    const [a, b] = [instances[left], instances[right]];
-    return column(a) - column(b) || (a.zone ?? 0) - (b.zone ?? 0) || (a.order ?? last) - (b.order ?? last);
-  });
+  const column = (/** @type {Instance} */ { zone }) =>
+    zone === null ? last : (zones[zone].column ?? last - 1);
+  return instances
+    .map((_, seat) => seat)
+    .sort((left, right) => {
+      const [a, b] = [instances[left], instances[right]];
+      return (
+        column(a) - column(b) ||
+        (a.zone ?? 0) - (b.zone ?? 0) ||
+        (a.order ?? last) - (b.order ?? last)
+      );
+    });
 }
 
 /** @param {(at: number) => void} go */
 export function createSequence(go) {
-  const [heads, picture] = [div("lanes"), svg("svg", { role: "img", "aria-label": "The run's messages" })];
+  const [heads, picture] = [
+    div("lanes"),
+    svg("svg", { role: "img", "aria-label": "The run's messages" }),
+  ];
   const sheet = div("sheet", picture);
   const scroller = html("div", { class: "scroller", tabindex: -1 }, heads, sheet);
   fill(part("sequence"), scroller);
@@ -44,16 +54,25 @@ export function createSequence(go) {
     const start = { x: across(from), y: middle(sentAt) };
     const tail = from === to ? { x: start.x + 22, y: (start.y + end.y) / 2 } : start;
     const length = Math.hypot(end.x - tail.x, end.y - tail.y);
-    const tip = { x: end.x - ((end.x - tail.x) * 6) / length, y: end.y - ((end.y - tail.y) * 6) / length };
-    return svg("g", { class: `wire ${look}` }, svg("path", { d: pathThrough([start, tail, tip]) }),
-      arrives && svg("path", { class: "head", d: arrowhead(tail, tip, 6) }));
+    const tip = {
+      x: end.x - ((end.x - tail.x) * 6) / length,
+      y: end.y - ((end.y - tail.y) * 6) / length,
+    };
+    return svg(
+      "g",
+      { class: `wire ${look}` },
+      svg("path", { d: pathThrough([start, tail, tip]) }),
+      arrives && svg("path", { class: "head", d: arrowhead(tail, tip, 6) }),
+    );
   }
 
   /** A step's mark on its lifeline, with its words on the side that no arrow comes from, if there is room. @param {Entry} entry @param {number} row @param {string} when */
   function event({ step, seat, sender, breaks, error, dispatches }, row, when) {
     if (!step || seat === null) return null;
     const [x, y] = [across(seat), middle(row)];
-    const full = step.message?.text ?? (["action", "step", "fault"].includes(step.kind) ? step.text : step.name);
+    const full =
+      step.message?.text ??
+      (["action", "step", "fault"].includes(step.kind) ? step.text : step.name);
     const text = full.length > LONGEST_LABEL ? full.replace(/ ?\(.*/s, "") : full;
     const [left, right] = [x - GUTTER - 10, width() - x - 14];
     const needed = [...text].length * LETTER_WIDTH;
@@ -61,14 +80,35 @@ export function createSequence(go) {
     const isLeft = (prefersLeft ? left : right) >= needed ? prefersLeft : left > right;
     // Arrows come from above and leave downwards.
     const isOutermost = seat === order.at(isLeft ? 0 : -1);
-    const drop = sender !== null ? (isLeft === prefersLeft ? 3.5 : 11) : dispatches.length && !isOutermost ? -2 : 3.5;
-    const look = step.fault || error || breaks.length ? "tone-refused" : step.message ? `tone-${step.message.tone ?? "request"}` : `own ${step.kind}`;
-    const mark = step.kind === "on" || step.kind === "action" || step.kind === "step" ? null : sign(step.kind);
-    for (const [name, value] of Object.entries({ x: x - 6.5, y: y - 6.5, width: 13, height: 13 })) mark?.setAttribute(name, String(value));
-    return svg("g", { class: `event ${look} ${when}` },
-      svg("circle", { cx: x, cy: y, r: mark ? 8 : 4, class: mark ? "backing" : null }), mark,
-      svg("text", { x: x + (isLeft ? -11 : 11), y: y + drop, "text-anchor": isLeft ? "end" : "start" },
-        clipped(text, Math.floor((isLeft ? left : right) / LETTER_WIDTH))));
+    const drop =
+      sender !== null
+        ? isLeft === prefersLeft
+          ? 3.5
+          : 11
+        : dispatches.length && !isOutermost
+          ? -2
+          : 3.5;
+    const look =
+      step.fault || error || breaks.length
+        ? "tone-refused"
+        : step.message
+          ? `tone-${step.message.tone ?? "request"}`
+          : `own ${step.kind}`;
+    const mark =
+      step.kind === "on" || step.kind === "action" || step.kind === "step" ? null : sign(step.kind);
+    for (const [name, value] of Object.entries({ x: x - 6.5, y: y - 6.5, width: 13, height: 13 }))
+      mark?.setAttribute(name, String(value));
+    return svg(
+      "g",
+      { class: `event ${look} ${when}` },
+      svg("circle", { cx: x, cy: y, r: mark ? 8 : 4, class: mark ? "backing" : null }),
+      mark,
+      svg(
+        "text",
+        { x: x + (isLeft ? -11 : 11), y: y + drop, "text-anchor": isLeft ? "end" : "start" },
+        clipped(text, Math.floor((isLeft ? left : right) / LETTER_WIDTH)),
+      ),
+    );
   }
 
   function paint() {
@@ -81,26 +121,67 @@ export function createSequence(go) {
     const sent = (/** @type {number | null} */ step) => Math.max(0, (step ?? 0) - skipped);
 
     const arrows = entries.map(({ step, seat, sender }, row) => {
-      if (!step?.message || seat === null || sender === null || row < first || sent(step.message.sentAt) > last || !row) return null;
+      if (
+        !step?.message ||
+        seat === null ||
+        sender === null ||
+        row < first ||
+        sent(step.message.sentAt) > last ||
+        !row
+      )
+        return null;
       const look = `tone-${step.message.tone ?? "request"} ${when(row)}${step.kind === "on" ? "" : " cut"}`;
-      return arrow(sender, sent(step.message.sentAt), seat, { x: across(seat), y: middle(row) }, look, step.kind === "on");
+      return arrow(
+        sender,
+        sent(step.message.sentAt),
+        seat,
+        { x: across(seat), y: middle(row) },
+        look,
+        step.kind === "on",
+      );
     });
     // A message that the run never delivers stops short of its receiver.
     const isDelivered = (/** @type {Flight} */ { from, to, text }) =>
-      entries.some(({ step, seat, sender }, row) => row > at && seat === to && sender === from && step?.message?.text === text);
-    const pending = scene.flights.filter((flight) => !isDelivered(flight)).map(({ from, to, sentAt, tone }) => {
-      const end = { x: across(from) + (across(to) - across(from)) * 0.8, y: middle(at) + ROW * 0.8 };
-      return arrow(from, sent(sentAt), to, end, `tone-${tone ?? "request"} pending`, true);
-    });
-    const height = Math.max((entries.length + 0.6) * ROW, scroller.clientHeight - heads.offsetHeight);
+      entries.some(
+        ({ step, seat, sender }, row) =>
+          row > at && seat === to && sender === from && step?.message?.text === text,
+      );
+    const pending = scene.flights
+      .filter((flight) => !isDelivered(flight))
+      .map(({ from, to, sentAt, tone }) => {
+        const end = {
+          x: across(from) + (across(to) - across(from)) * 0.8,
+          y: middle(at) + ROW * 0.8,
+        };
+        return arrow(from, sent(sentAt), to, end, `tone-${tone ?? "request"} pending`, true);
+      });
+    const height = Math.max(
+      (entries.length + 0.6) * ROW,
+      scroller.clientHeight - heads.offsetHeight,
+    );
     picture.setAttribute("width", String(width()));
     picture.setAttribute("height", String(Math.floor(height)));
     fill(
       picture,
-      loop !== null && svg("rect", { class: "loop", y: (loop + 1) * ROW, width: width(), height: (entries.length - 1 - loop) * ROW }),
-      svg("rect", { class: "now", y: at * ROW + 1, x: 4, rx: 6, width: width() - 8, height: ROW - 2 }),
+      loop !== null &&
+        svg("rect", {
+          class: "loop",
+          y: (loop + 1) * ROW,
+          width: width(),
+          height: (entries.length - 1 - loop) * ROW,
+        }),
+      svg("rect", {
+        class: "now",
+        y: at * ROW + 1,
+        x: 4,
+        rx: 6,
+        width: width() - 8,
+        height: ROW - 2,
+      }),
       order.map((seat) => svg("path", { class: "lifeline", d: `M${across(seat)} 0V${height}` })),
-      rows.map((row) => svg("text", { class: "count", x: GUTTER - 4, y: middle(row) + 3.5 }, String(row + skipped))),
+      rows.map((row) =>
+        svg("text", { class: "count", x: GUTTER - 4, y: middle(row) + 3.5 }, String(row + skipped)),
+      ),
       svg("g", { opacity: Math.min(1, Math.sqrt(4 / (pending.length + 1))) }, pending),
       arrows,
       rows.map((row) => event(entries[row], row, when(row))),
@@ -111,28 +192,53 @@ export function createSequence(go) {
   function draw(view) {
     if (shown?.outline !== view.outline) {
       order = laneOrder(view.outline);
-      fill(heads, order.map((seat) => {
-        const instance = view.outline.instances[seat];
-        return html("div", { class: "lane", title: instance.name }, portrait(instance), span("label", instance.name));
-      }));
-      nameWidth = 6 + Math.max(0, ...[...heads.querySelectorAll(".label")].map((name) => name.clientWidth));
+      fill(
+        heads,
+        order.map((seat) => {
+          const instance = view.outline.instances[seat];
+          return html(
+            "div",
+            { class: "lane", title: instance.name },
+            portrait(instance),
+            span("label", instance.name),
+          );
+        }),
+      );
+      nameWidth =
+        6 + Math.max(0, ...[...heads.querySelectorAll(".label")].map((name) => name.clientWidth));
     }
     shown = view;
     // Names that are wider than their lanes take turns on two lines.
-    const share = (/** @type {number} */ room) => Math.floor((room - GUTTER) / Math.max(1, order.length));
+    const share = (/** @type {number} */ room) =>
+      Math.floor((room - GUTTER) / Math.max(1, order.length));
     overhang = Math.max(0, Math.ceil((nameWidth - share(scroller.clientWidth)) / 2) + 2);
-    lane = Math.max(NARROWEST_LANE, Math.ceil(nameWidth / 2), share(scroller.clientWidth - overhang));
+    lane = Math.max(
+      NARROWEST_LANE,
+      Math.ceil(nameWidth / 2),
+      share(scroller.clientWidth - overhang),
+    );
     heads.classList.toggle("staggered", nameWidth > lane);
     heads.style.cssText = `--lane: ${lane}px; padding-left: ${GUTTER}px; width: ${width()}px`;
     picture.setAttribute("height", String((view.entries.length + 0.6) * ROW));
-    const [y, sight, { seat }] = [middle(view.at), scroller.clientHeight - heads.offsetHeight, view.entries[view.at]];
+    const [y, sight, { seat }] = [
+      middle(view.at),
+      scroller.clientHeight - heads.offsetHeight,
+      view.entries[view.at],
+    ];
     scroller.scrollTop = clamp(scroller.scrollTop, y + 1.1 * ROW - sight, y - 1.5 * ROW);
-    if (seat !== null) scroller.scrollLeft = clamp(scroller.scrollLeft, across(seat) + 1.5 * lane - scroller.clientWidth, across(seat) - 1.5 * lane);
+    if (seat !== null)
+      scroller.scrollLeft = clamp(
+        scroller.scrollLeft,
+        across(seat) + 1.5 * lane - scroller.clientWidth,
+        across(seat) - 1.5 * lane,
+      );
     paint();
   }
 
   scroller.addEventListener("scroll", paint);
-  sheet.addEventListener("click", (event) => go(Math.floor((event.clientY - sheet.getBoundingClientRect().top) / ROW)));
+  sheet.addEventListener("click", (event) =>
+    go(Math.floor((event.clientY - sheet.getBoundingClientRect().top) / ROW)),
+  );
   new ResizeObserver(() => shown && draw(shown)).observe(scroller);
   return { draw };
 }

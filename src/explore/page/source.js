@@ -13,7 +13,11 @@ function coloured(line, keywords) {
     if (at % 2 === 0) return piece;
     if (piece.startsWith("//")) return span("comment", piece);
     if (/^["\d]/.test(piece)) return span("literal", piece);
-    return keywords.has(piece) ? span("keyword", piece) : /^\p{Lu}/u.test(piece) ? span("type", piece) : piece;
+    return keywords.has(piece)
+      ? span("keyword", piece)
+      : /^\p{Lu}/u.test(piece)
+        ? span("type", piece)
+        : piece;
   });
 }
 
@@ -33,8 +37,14 @@ export function createSource() {
     if (listed?.file !== file || line < listed.first || line > listed.last) {
       listed = { file, first: Math.max(1, line - REACH), last: line + REACH };
       const [{ first, last }, keywords] = [listed, new Set(outline.keywords)];
-      const lines = file.text.trimEnd().split(/\r?\n/).slice(first - 1, last + REACH);
-      fill(code, lines.map((text, at) => html("div", { "data-line": first + at }, coloured(text, keywords))));
+      const lines = file.text
+        .trimEnd()
+        .split(/\r?\n/)
+        .slice(first - 1, last + REACH);
+      fill(
+        code,
+        lines.map((text, at) => html("div", { "data-line": first + at }, coloured(text, keywords))),
+      );
     }
     for (const lit of code.querySelectorAll(".lit")) lit.classList.remove("lit");
     const end = step?.place ? Math.max(lastLine ?? 0, step.place.endLine) : 0;

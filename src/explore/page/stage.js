@@ -12,13 +12,22 @@ const CROWD = 6;
 const MOST_PIPS = 8;
 
 /** @param {Box} box */
-const placed = ({ x, y, width, height }) => `left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px`;
+const placed = ({ x, y, width, height }) =>
+  `left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px`;
 
 /** @param {Scene["budgets"][number]} budget */
 function gauge({ name, left, whole }) {
   const count = Number(whole) <= MOST_PIPS ? Number(whole) : 0;
-  const pips = Array.from({ length: count }, (_, at) => span(at < Number(left) ? "pip" : "pip spent"));
-  return html("span", { class: "gauge", title: `${left} of ${whole} left` }, name, count > 0 && span("pips", pips), html("b", {}, `${left} left`));
+  const pips = Array.from({ length: count }, (_, at) =>
+    span(at < Number(left) ? "pip" : "pip spent"),
+  );
+  return html(
+    "span",
+    { class: "gauge", title: `${left} of ${whole} left` },
+    name,
+    count > 0 && span("pips", pips),
+    html("b", {}, `${left} left`),
+  );
 }
 
 /** @param {View} view */
@@ -32,11 +41,26 @@ function drawCaption({ entries, at, skipped, scene, outline, loop }) {
     span("number", step ? String(at + skipped) : sign("play")),
     div(
       "words",
-      html("p", {}, step ? [html("b", {}, step.actor), ` ${step.text}`] : html("b", {}, "The start")),
-      (remark || (!step && opening)) && html("p", { class: "remark", title: remark || opening }, remark || opening),
+      html(
+        "p",
+        {},
+        step ? [html("b", {}, step.actor), ` ${step.text}`] : html("b", {}, "The start"),
+      ),
+      (remark || (!step && opening)) &&
+        html("p", { class: "remark", title: remark || opening }, remark || opening),
     ),
     loop !== null && at > loop && span("tag loop", sign("loop"), "In the loop"),
-    broken.length > 0 && span("tag bad", sign("bad"), span("label", broken.length > 2 ? `${broken.length} properties` : broken.map(({ name }) => name).join(", "))),
+    broken.length > 0 &&
+      span(
+        "tag bad",
+        sign("bad"),
+        span(
+          "label",
+          broken.length > 2
+            ? `${broken.length} properties`
+            : broken.map(({ name }) => name).join(", "),
+        ),
+      ),
     scene.standing && span(`tag ${scene.standing.tone}`, scene.standing.text),
   );
 }
@@ -69,11 +93,21 @@ export function createStage(offer, tools) {
     const boxes = layout.cards.map((box, seat) => ({ ...box, height: cards[seat].offsetHeight }));
     const room = camera.fit(layout);
     boxes.forEach(({ x, y }, seat) => (cards[seat].style.translate = `${x}px ${y}px`));
-    fill(zones, layout.zones.map(({ zone, ...box }) =>
-      html("div", { class: zone.plain ? "zone plain" : "zone", style: placed(box) }, html("h2", { title: zone.doc }, zone.name)),
-    ));
+    fill(
+      zones,
+      layout.zones.map(({ zone, ...box }) =>
+        html(
+          "div",
+          { class: zone.plain ? "zone plain" : "zone", style: placed(box) },
+          html("h2", { title: zone.doc }, zone.name),
+        ),
+      ),
+    );
     const titles = layout.zones.map(({ zone, x, y }) => ({
-      x: x + (zone.plain ? 0 : 18), y: y + (zone.plain ? 0 : 12), width: zone.name.length * 8.5, height: 16,
+      x: x + (zone.plain ? 0 : 18),
+      y: y + (zone.plain ? 0 : 12),
+      width: zone.name.length * 8.5,
+      height: 16,
     }));
     flights.draw(view, { cards: boxes, titles, room }, stepped);
   }
@@ -83,7 +117,9 @@ export function createStage(offer, tools) {
     const { outline, scene, entries, at } = view;
     const stepped = shown?.outline === outline && shown.entries[shown.at] === entries[at - 1];
     if (shown?.outline !== outline) {
-      cards = outline.instances.map(({ name }, seat) => html("article", { class: "card", "data-seat": seat, "aria-label": name }));
+      cards = outline.instances.map(({ name }, seat) =>
+        html("article", { class: "card", "data-seat": seat, "aria-label": name }),
+      );
       tallest = [];
       fill(deck, cards).classList.toggle("crowded", cards.length > CROWD);
     }
@@ -94,13 +130,23 @@ export function createStage(offer, tools) {
       card.classList.toggle("acting", seat === acting);
       card.classList.toggle("struck", seat === acting && step?.fault === true);
     });
-    fill(gauges, scene.budgets.map(gauge), scene.shared.map(variable),
-      scene.moreFlights > 0 && span("gauge", `${scene.moreFlights} more in flight`));
+    fill(
+      gauges,
+      scene.budgets.map(gauge),
+      scene.shared.map(variable),
+      scene.moreFlights > 0 && span("gauge", `${scene.moreFlights} more in flight`),
+    );
     drawCaption(view);
     arrange(view, stepped);
     if (stepped && acting !== null && !isStill()) {
-      const frames = step?.fault ? { rotate: ["0deg", "-1.5deg", "1.5deg", "0deg"] } : { scale: [1, 1.035, 1] };
-      cards[acting].animate(frames, { duration: 280, delay: step?.kind === "on" ? 220 : 0, easing: "ease-out" });
+      const frames = step?.fault
+        ? { rotate: ["0deg", "-1.5deg", "1.5deg", "0deg"] }
+        : { scale: [1, 1.035, 1] };
+      cards[acting].animate(frames, {
+        duration: 280,
+        delay: step?.kind === "on" ? 220 : 0,
+        easing: "ease-out",
+      });
     }
   }
 

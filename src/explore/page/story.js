@@ -15,7 +15,12 @@ export function createStory(engine, go) {
 
   function chooseStart() {
     const choices = shown?.outline.starts.map((detail, start) =>
-      item({ kind: "action", title: `Start ${start + 1}`, detail, pick: () => engine.live?.change({ start, run: [], at: 0, loop: null }) }),
+      item({
+        kind: "action",
+        title: `Start ${start + 1}`,
+        detail,
+        pick: () => engine.live?.change({ start, run: [], at: 0, loop: null }),
+      }),
     );
     open(starts, "Initial worlds", ...(choices ?? []));
   }
@@ -29,10 +34,21 @@ export function createStory(engine, go) {
       span("number", String(at + skipped)),
       div(
         "words",
-        html("p", {}, step ? [html("b", {}, step.actor), " ", span("deed", step.text)] : html("b", {}, "The start")),
+        html(
+          "p",
+          {},
+          step
+            ? [html("b", {}, step.actor), " ", span("deed", step.text)]
+            : html("b", {}, "The start"),
+        ),
         says.map((text) => html("p", { class: "remark" }, text)),
         phrases.length + dispatches.length > 0 &&
-          html("p", { class: "effects" }, phrases.map((text) => span("", text)), dispatches.map((text) => span("sends", `→ ${text}`))),
+          html(
+            "p",
+            { class: "effects" },
+            phrases.map((text) => span("", text)),
+            dispatches.map((text) => span("sends", `→ ${text}`)),
+          ),
         error && html("p", { class: "failure" }, error),
         fresh.map((name) => span("tag bad", sign("bad"), span("label", `breaks ${name}`))),
       ),
@@ -46,7 +62,8 @@ export function createStory(engine, go) {
     const kept = differs < 0 ? entries.length : differs;
     while (list.children.length > kept) list.lastChild?.remove();
     entries.slice(kept).forEach((entry, at) => list.append(row(entry, kept + at, view)));
-    for (const marked of list.querySelectorAll(".now, .loops")) marked.classList.remove("now", "loops");
+    for (const marked of list.querySelectorAll(".now, .loops"))
+      marked.classList.remove("now", "loops");
     const current = /** @type {HTMLElement} */ (list.children[at]);
     current.classList.add("now");
     if (loop !== null) list.children[loop + 1]?.classList.add("loops");
@@ -54,18 +71,38 @@ export function createStory(engine, go) {
 
     const isLast = at === entries.length - 1;
     const rests = loop === entries.length - 1;
-    const reason = label?.reason.length ? label.reason : isLast ? (scene.standing?.reason ?? []) : [];
+    const reason = label?.reason.length
+      ? label.reason
+      : isLast
+        ? (scene.standing?.reason ?? [])
+        : [];
     title.textContent = title.title = label?.heading ?? "";
     starts.hidden = !engine.live || view.outline.starts.length < 2;
     fill(
       ending,
-      loop !== null && span("tag loop", sign("loop"), rests ? "The run rests here for ever" : `Back to step ${loop + 1 + view.skipped}, for ever`),
+      loop !== null &&
+        span(
+          "tag loop",
+          sign("loop"),
+          rests
+            ? "The run rests here for ever"
+            : `Back to step ${loop + 1 + view.skipped}, for ever`,
+        ),
       notes(reason),
-      entries.length === 1 && engine.live && html("p", { class: "hint" }, "Click a step on a card, or a message in flight. Or press play, to watch a random run."),
+      entries.length === 1 &&
+        engine.live &&
+        html(
+          "p",
+          { class: "hint" },
+          "Click a step on a card, or a message in flight. Or press play, to watch a random run.",
+        ),
     );
     const bottom = isLast ? scroller.scrollHeight : current.offsetTop + current.offsetHeight + 24;
     const previous = /** @type {HTMLElement} */ (current.previousElementSibling ?? current);
-    const top = Math.min((isLast ? current : previous).offsetTop - 4, Math.max(scroller.scrollTop, bottom - scroller.clientHeight));
+    const top = Math.min(
+      (isLast ? current : previous).offsetTop - 4,
+      Math.max(scroller.scrollTop, bottom - scroller.clientHeight),
+    );
     scroller.scrollTop = top;
   }
 

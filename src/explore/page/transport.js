@@ -49,7 +49,12 @@ export function createPlayer(engine, current, changed) {
  */
 export function createTransport(before, after, go) {
   /** @type {HTMLInputElement} */
-  const slider = html("input", { type: "range", min: 0, "aria-label": "Step", input: () => go(slider.valueAsNumber) });
+  const slider = html("input", {
+    type: "range",
+    min: 0,
+    "aria-label": "Step",
+    input: () => go(slider.valueAsNumber),
+  });
   const [marks, count] = [div("marks"), span("counter")];
   const track = div("track", marks, slider);
   fill(part("transport"), div("tools", before), track, count, div("tools", after));
@@ -64,7 +69,9 @@ export function createTransport(before, after, go) {
     fill(count, html("b", {}, String(at + skipped)), ` / ${last + skipped}`);
     fill(
       marks,
-      loop !== null && loop < last && html("span", { class: "looped", style: `left: ${share(loop)}` }),
+      loop !== null &&
+        loop < last &&
+        html("span", { class: "looped", style: `left: ${share(loop)}` }),
       entries.map(({ step, breaks, error }, at) => {
         const isBad = error || breaks.length > (entries[at - 1]?.breaks.length ?? 0);
         const look = isBad ? "bad" : step?.fault ? "waiting" : last <= 60 && "plain";

@@ -4,7 +4,13 @@
 type Place = { file: string; line: number; endLine: number };
 type Note = { text: string; depth: number; quote: [string, string, string] | null };
 type Setting = { name: string; value: string; cases: string[]; doc: string | null };
-type Zone = { name: string; doc: string | null; layout: string | null; column: number | null; plain: boolean };
+type Zone = {
+  name: string;
+  doc: string | null;
+  layout: string | null;
+  column: number | null;
+  plain: boolean;
+};
 
 interface Instance {
   name: string;
@@ -95,7 +101,13 @@ interface Scene {
   standing: Truth | null;
 }
 
-type Label = { mark: string; heading: string; property: string | null; reason: Note[]; playable: boolean };
+type Label = {
+  mark: string;
+  heading: string;
+  property: string | null;
+  reason: Note[];
+  playable: boolean;
+};
 type Verdicts = { headline: string; exhibits: Label[]; running?: boolean };
 
 /** A recorded run. */
@@ -142,7 +154,12 @@ interface Answer {
   script: string | null;
 }
 
-type Pulse = { revision: number; problem: string | null; checked: string | null; verdicts: Verdicts | null };
+type Pulse = {
+  revision: number;
+  problem: string | null;
+  checked: string | null;
+  verdicts: Verdicts | null;
+};
 
 /** Everything that is drawn. */
 interface View {
