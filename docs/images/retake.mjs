@@ -20,6 +20,17 @@ try {
     await showEnd(page, "A paused holder resumes");
     await page.keyboard.press("ArrowLeft");
     await reaches(page, 10);
+    // More traffic, before the stale write lands.
+    const clicks = [
+      ['[aria-label="Client[1]"] .action'],
+      ['[aria-label^="Acquire"]', "#popup .on"],
+      ['[aria-label="Client[0]"] .action'],
+      ['[aria-label^="Write"]', "#popup .on"],
+    ];
+    for (const [taken, selectors] of clicks.entries()) {
+      for (const selector of selectors) await page.click(selector);
+      await reaches(page, 11 + taken);
+    }
     await page.waitForSelector(".verdicts button");
     await page.mouse.move(0, 0);
     await page.locator("#properties .scroller").evaluate((list) => list.scrollTo(0, 0));

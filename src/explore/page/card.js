@@ -6,6 +6,9 @@ import { isPossible } from "./menu.js";
 
 /** @typedef {(menu: Menu, anchor: HTMLElement, title: string) => void} Offer */
 
+/** A plain `crash` or `stop` is a sign beside the name. @param {{ kind: string, label: string }} button */
+const isInCorner = ({ kind, label }) => label === kind && (kind === "crash" || kind === "stop");
+
 /** @param {Reading} reading */
 export function variable({ name, value, changed }) {
   return html(
@@ -28,12 +31,16 @@ export function drawCard(element, instance, card, showsVariables, offer) {
       class: `step ${kind}${timer ? " set" : ""}${isPossible(menu) ? "" : " blocked"}`,
       "aria-label": label,
       "data-id": `${element.dataset.seat} ${kind} ${name}`,
-      title: [doc, timer?.after && `After ${timer.after}.`].filter(Boolean).join("\n") || label,
+      title: [label, doc, timer?.after && `After ${timer.after}.`].filter(Boolean).join("\n"),
       click: () => offer(menu, button, `${instance.name} · ${label}`),
     };
-    const isTerse = label === kind && kind !== "restart" && card.buttons.length > 2;
     /** @type {HTMLElement} */
-    const button = html("button", attributes, sign(kind), !isTerse && span("label", label));
+    const button = html(
+      "button",
+      attributes,
+      sign(kind),
+      !isInCorner({ kind, label }) && span("label", label),
+    );
     return button;
   }
   const timers = card.timers.map(({ name, after }) =>
@@ -44,7 +51,9 @@ export function drawCard(element, instance, card, showsVariables, offer) {
       span("label", name),
     ),
   );
-  const steps = card.buttons.length ? card.buttons.map(control) : timers;
+  const steps = card.buttons.length
+    ? card.buttons.filter((it) => !isInCorner(it)).map(control)
+    : timers;
   const hasNoDisplay = card.status === null && !card.rows.length;
   const variables = showsVariables || hasNoDisplay ? card.variables : [];
 
@@ -61,6 +70,7 @@ export function drawCard(element, instance, card, showsVariables, offer) {
           { title: instance.name },
           span("label", instance.name),
           !card.up && span("tag bad", "down"),
+          span("corner", card.up && card.buttons.filter(isInCorner).map(control)),
         ),
         card.status && html("p", { class: "status", title: card.status }, card.status),
       ),

@@ -90,6 +90,17 @@ export function clipped(text, most) {
   return letters.length > most ? `${letters.slice(0, Math.max(1, most - 1)).join("")}…` : text;
 }
 
+/**
+ * A message or step that is too long loses its fields' names, and then its fields.
+ * @param {string} text @param {number} most
+ */
+export function abridged(text, most) {
+  // In a string or a map, a word before a colon names no field.
+  const unnamed = text.replace(/("(?:\\.|[^"\\])*"|\{.*\})|\w+: /g, "$1");
+  const fitting = [text, unnamed].find((form) => form.length <= most);
+  return fitting ?? clipped(text.replace(/\(.*/s, "(…)"), most);
+}
+
 /** @param {number} value @param {number} least @param {number} most */
 export const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 

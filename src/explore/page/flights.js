@@ -1,6 +1,6 @@
 // Messages in flight, the wires that they travel, and links that are cut.
 
-import { clipped, fill, html, isStill, span, svg } from "./dom.js";
+import { abridged, clipped, fill, html, isStill, span, svg } from "./dom.js";
 import { along, around, arrowhead, centre, isFree, pathThrough, route, spot } from "./geometry.js";
 import { isPossible } from "./menu.js";
 
@@ -68,7 +68,7 @@ export function createFlights(world, offer) {
   function place(flight, all, taken) {
     const fellows = all.filter(({ from, to }) => from === flight.from && to === flight.to);
     const share = 1 - (fellows.indexOf(flight) + 1) / (fellows.length + 1);
-    const [full, short] = [clipped(flight.text, 30), clipped(flight.name, 14)];
+    const [full, short] = [abridged(flight.text, 25), clipped(flight.name, 14)];
     /** @type {[string, number][]} */
     const tries =
       all.length > THRONG

@@ -24,7 +24,7 @@ function grouped(items, key) {
   return [...new Set(items.map(key))].map((value) => items.filter((item) => key(item) === value));
 }
 
-/** The declared zones, then the instances that are in none. @param {Outline} outline @returns {Group[]} */
+/** The zones, and the instances that are in none, by column. @param {Outline} outline @returns {Group[]} */
 function groups({ instances, zones }) {
   const order = (/** @type {number} */ seat) => instances[seat].order ?? Number.MAX_SAFE_INTEGER;
   const all = instances.map((_, seat) => seat).sort((a, b) => order(a) - order(b));
@@ -47,13 +47,20 @@ function groups({ instances, zones }) {
     taken.add(column);
     return column;
   };
-  return found.map(({ zone, seats }) => ({
+  const placed = found.map(({ zone, seats }) => ({
     zone,
     seats,
     layout: zone?.layout ?? (found.length === 1 ? "ring" : "column"),
     column: zone?.column ?? firstFree(),
   }));
+  return placed.sort((a, b) => a.column - b.column);
 }
+
+/** Seats from left to right, as the stage has them. @param {Outline} outline */
+export const seatingOrder = (outline) => groups(outline).flatMap(({ seats }) => seats);
+
+/** How much to widen the gaps that messages cross. @param {number} stretch */
+const spread = (stretch) => Math.min(1.9, 0.6 + 0.25 * stretch);
 
 /** The centres of cards in lines of so many. @param {Size[]} sizes @param {number} across @param {Point} gap */
 function grid(sizes, across, gap) {
@@ -104,7 +111,7 @@ function arrange({ layout, zone }, sizes, stretch) {
   else if (count > 5)
     centres = grid(sizes, Math.max(1, Math.round(Math.sqrt((count * stretch) / 5))), CROWDED_GAP);
   else if (layout === "column") centres = grid(sizes, 1, count > 2 ? CROWDED_GAP : GAP);
-  else centres = grid(sizes, count, count === 2 && !zone ? { ...GAP, x: 2 * GAP.x } : GAP);
+  else centres = grid(sizes, count, { ...GAP, x: GAP.x * spread(stretch) * (zone ? 1 : 1.3) });
 
   const boxes = sizes.map((size, at) => ({
     ...size,
@@ -136,17 +143,14 @@ function assemble(all, sizes, stretch) {
       stretch,
     ),
   }));
-  const columns = grouped(
-    blocks.sort((a, b) => a.column - b.column),
-    (block) => block.column,
-  );
+  const columns = grouped(blocks, (block) => block.column);
   const heights = columns.map((column) =>
     column.reduce((sum, block) => sum + block.height + GAP.y, -GAP.y),
   );
   /** @type {Layout} */
   const layout = { cards: [], zones: [], width: 0, height: most(heights) };
   columns.forEach((column, at) => {
-    const left = at ? layout.width + COLUMN_GAP : 0;
+    const left = at ? layout.width + COLUMN_GAP * spread(stretch) : 0;
     const widest = most(column.map((block) => block.width));
     let y = (layout.height - heights[at]) / 2;
     for (const { zone, seats, cards, width, height } of column) {

@@ -1,35 +1,19 @@
 // The sequence diagram. Only the rows in sight are drawn, so a long run costs no more.
 
-import { clamp, clipped, div, fill, html, part, span, svg } from "./dom.js";
+import { abridged, clamp, clipped, div, fill, html, part, span, svg } from "./dom.js";
 import { arrowhead, pathThrough } from "./geometry.js";
 import { portrait, sign } from "./icons.js";
+import { seatingOrder } from "./layout.js";
+import { newlyBroken } from "./story.js";
 
 const ROW = 27;
 const GUTTER = 30;
 const NARROWEST_LANE = 26;
 const LETTER_WIDTH = 6.1;
-/** A longer one loses its fields. */
 const LONGEST_LABEL = 20;
 
 /** @param {number} row */
 const middle = (row) => row * ROW + ROW / 2;
-
-/** Seats from left to right, much as the stage has them. @param {Outline} outline */
-function laneOrder({ instances, zones }) {
-  const last = Number.MAX_SAFE_INTEGER;
-  const column = (/** @type {Instance} */ { zone }) =>
-    zone === null ? last : (zones[zone].column ?? last - 1);
-  return instances
-    .map((_, seat) => seat)
-    .sort((left, right) => {
-      const [a, b] = [instances[left], instances[right]];
-      return (
-        column(a) - column(b) ||
-        (a.zone ?? 0) - (b.zone ?? 0) ||
-        (a.order ?? last) - (b.order ?? last)
-      );
-    });
-}
 
 /** @param {(at: number) => void} go */
 export function createSequence(go) {
@@ -66,14 +50,15 @@ export function createSequence(go) {
     );
   }
 
-  /** A step's mark on its lifeline, with its words on the side that no arrow comes from, if there is room. @param {Entry} entry @param {number} row @param {string} when */
-  function event({ step, seat, sender, breaks, error, dispatches }, row, when) {
+  /** A step's mark on its lifeline, with its words on the side that no arrow comes from, if there is room. @param {Entry[]} entries @param {number} row @param {string} when */
+  function event(entries, row, when) {
+    const { step, seat, sender, error, dispatches } = entries[row];
     if (!step || seat === null) return null;
     const [x, y] = [across(seat), middle(row)];
     const full =
       step.message?.text ??
       (["action", "step", "fault"].includes(step.kind) ? step.text : step.name);
-    const text = full.length > LONGEST_LABEL ? full.replace(/ ?\(.*/s, "") : full;
+    const text = abridged(full, LONGEST_LABEL);
     const [left, right] = [x - GUTTER - 10, width() - x - 14];
     const needed = [...text].length * LETTER_WIDTH;
     const prefersLeft = sender === null ? x < width() / 2 : across(sender) > x;
@@ -89,7 +74,7 @@ export function createSequence(go) {
           ? -2
           : 3.5;
     const look =
-      step.fault || error || breaks.length
+      step.fault || error || newlyBroken(entries, row).length
         ? "tone-refused"
         : step.message
           ? `tone-${step.message.tone ?? "request"}`
@@ -150,7 +135,7 @@ export function createSequence(go) {
       .filter((flight) => !isDelivered(flight))
       .map(({ from, to, sentAt, tone }) => {
         const end = {
-          x: across(from) + (across(to) - across(from)) * 0.8,
+          x: across(to) - Math.sign(across(to) - across(from)) * lane * 0.2,
           y: middle(at) + ROW * 0.8,
         };
         return arrow(from, sent(sentAt), to, end, `tone-${tone ?? "request"} pending`, true);
@@ -184,14 +169,14 @@ export function createSequence(go) {
       ),
       svg("g", { opacity: Math.min(1, Math.sqrt(4 / (pending.length + 1))) }, pending),
       arrows,
-      rows.map((row) => event(entries[row], row, when(row))),
+      rows.map((row) => event(entries, row, when(row))),
     );
   }
 
   /** @param {View} view */
   function draw(view) {
     if (shown?.outline !== view.outline) {
-      order = laneOrder(view.outline);
+      order = seatingOrder(view.outline);
       fill(
         heads,
         order.map((seat) => {

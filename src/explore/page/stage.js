@@ -82,6 +82,8 @@ export function createStage(offer, tools) {
   /** Cards keep the room that they once needed, so that the picture holds still. @type {number[]} */
   let tallest = [];
   let showsVariables = false;
+  /** @type {{ given: string, layout: import("./layout.js").Layout } | undefined} */
+  let plan;
 
   /** @param {View} view @param {boolean} stepped */
   function arrange(view, stepped) {
@@ -89,7 +91,10 @@ export function createStage(offer, tools) {
       tallest[seat] = Math.max(tallest[seat] ?? 0, card.offsetHeight);
       return { width: card.offsetWidth, height: tallest[seat] };
     });
-    const layout = layOut(view.outline, sizes, camera.space());
+    const given = JSON.stringify([sizes, camera.space()]);
+    if (plan?.given !== given)
+      plan = { given, layout: layOut(view.outline, sizes, camera.space()) };
+    const { layout } = plan;
     const boxes = layout.cards.map((box, seat) => ({ ...box, height: cards[seat].offsetHeight }));
     const room = camera.fit(layout);
     boxes.forEach(({ x, y }, seat) => (cards[seat].style.translate = `${x}px ${y}px`));
@@ -120,7 +125,7 @@ export function createStage(offer, tools) {
       cards = outline.instances.map(({ name }, seat) =>
         html("article", { class: "card", "data-seat": seat, "aria-label": name }),
       );
-      tallest = [];
+      [tallest, plan] = [[], undefined];
       fill(deck, cards).classList.toggle("crowded", cards.length > CROWD);
     }
     shown = view;

@@ -4,6 +4,10 @@ import { div, fill, html, notes, part, span } from "./dom.js";
 import { sign } from "./icons.js";
 import { item, open } from "./menu.js";
 
+/** The properties that a step makes false. @param {Entry[]} entries @param {number} at */
+export const newlyBroken = (entries, at) =>
+  entries[at].breaks.filter((name) => !entries[at - 1]?.breaks.includes(name));
+
 /** @param {Engine} engine @param {(at: number) => void} go */
 export function createStory(engine, go) {
   const [list, ending, title] = [html("ol"), div("ending"), span("subtitle")];
@@ -26,8 +30,7 @@ export function createStory(engine, go) {
   }
 
   /** @param {Entry} entry @param {number} at @param {View} view */
-  function row({ step, says, phrases, dispatches, error, breaks }, at, { entries, skipped }) {
-    const fresh = breaks.filter((name) => !entries[at - 1]?.breaks.includes(name));
+  function row({ step, says, phrases, dispatches, error }, at, { entries, skipped }) {
     return html(
       "li",
       { class: step?.fault ? "fault" : null, click: () => go(at) },
@@ -50,7 +53,9 @@ export function createStory(engine, go) {
             dispatches.map((text) => span("sends", `→ ${text}`)),
           ),
         error && html("p", { class: "failure" }, error),
-        fresh.map((name) => span("tag bad", sign("bad"), span("label", `breaks ${name}`))),
+        newlyBroken(entries, at).map((name) =>
+          span("tag bad", sign("bad"), span("label", `breaks ${name}`)),
+        ),
       ),
     );
   }

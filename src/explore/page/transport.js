@@ -1,6 +1,7 @@
 // Playing a run, and the bar that scrubs through it.
 
 import { div, fill, html, part, span } from "./dom.js";
+import { newlyBroken } from "./story.js";
 
 const BEAT = 900;
 
@@ -72,8 +73,8 @@ export function createTransport(before, after, go) {
       loop !== null &&
         loop < last &&
         html("span", { class: "looped", style: `left: ${share(loop)}` }),
-      entries.map(({ step, breaks, error }, at) => {
-        const isBad = error || breaks.length > (entries[at - 1]?.breaks.length ?? 0);
+      entries.map(({ step, error }, at) => {
+        const isBad = error || newlyBroken(entries, at).length > 0;
         const look = isBad ? "bad" : step?.fault ? "waiting" : last <= 60 && "plain";
         return look && html("i", { class: look, style: `left: ${share(at)}` });
       }),
