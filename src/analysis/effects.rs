@@ -4,7 +4,7 @@
 //! no ghost steers it. A function is judged where it is called, with the cause as a second label.
 
 use super::problem::{Problem, Problems};
-use crate::ir::{Builtin, Call, Expr, ExprKind, Node, Root, Spec, StmtKind};
+use crate::ir::{Builtin, Call, Expr, ExprKind, FunctionId, Node, Root, Spec, StmtKind};
 use crate::source::{Sources, Span};
 use crate::value::ActorId;
 
@@ -63,7 +63,21 @@ impl Role {
 /// Where each effect of a function comes from, by `Effect as usize`.
 type Causes = [Option<Span>; EFFECTS.len()];
 
-pub(super) fn judge(spec: &Spec, roles: &[Role], sources: &Sources, problems: &mut Problems) {
+/// Which functions may change something or choose, so that a call is worth making for itself.
+pub(super) struct Acting(Vec<Causes>);
+
+impl Acting {
+    pub(super) fn includes(&self, function: FunctionId) -> bool {
+        [Changes, Chooses].iter().any(|effect| self.0[function.index()][*effect as usize].is_some())
+    }
+}
+
+pub(super) fn judge(
+    spec: &Spec,
+    roles: &[Role],
+    sources: &Sources,
+    problems: &mut Problems,
+) -> Acting {
     let causes = infer(spec);
     for (function, &role) in spec.functions.iter().zip(roles) {
         let code = Code { spec, actor: function.actor };
@@ -72,6 +86,7 @@ pub(super) fn judge(spec: &Spec, roles: &[Role], sources: &Sources, problems: &m
             judge.node(Node::Stmt(stmt), None, false);
         }
     }
+    Acting(causes)
 }
 
 fn infer(spec: &Spec) -> Vec<Causes> {

@@ -1,18 +1,20 @@
-//! Warnings about what a spec declares and never uses.
+//! Warnings about what a spec declares or works out, and never uses.
 
 use foldhash::HashSet;
 
+use super::effects::Acting;
 use super::index::{Index, SymbolKind, Target};
 use super::problem::{Problem, Problems};
-use crate::ir::{DataKind, Expr, Spec, StepKind, StmtKind, Type};
+use crate::ir::{DataKind, Expr, ExprKind, Spec, StepKind, StmtKind, Type};
 use crate::source::{FileId, Span};
 use crate::value::ActorId;
 
-pub(super) fn warnings(spec: &Spec, index: &Index) -> Problems {
+pub(super) fn warnings(spec: &Spec, index: &Index, acting: &Acting) -> Problems {
     let mut problems = Problems::new();
     // A file with neither actors nor `init` is a module, whose names are for others to use.
     let is_module = spec.actors.is_empty() && spec.init.is_none();
     unused_names(index, is_module, &mut problems);
+    dropped_results(spec, acting, &mut problems);
     if !is_module {
         idle_declarations(spec, &mut problems);
     }
@@ -41,6 +43,21 @@ fn unused_names(index: &Index, is_module: bool, problems: &mut Problems) {
         if !used.contains(span) && !symbol.name.starts_with('_') {
             problems.push((*span, Problem::Unused { what, name: symbol.name.clone() }));
         }
+    }
+}
+
+/// Such as `crdts.increment(counter, self)`, which looks as if it changed `counter`.
+fn dropped_results(spec: &Spec, acting: &Acting, problems: &mut Problems) {
+    for function in &spec.functions {
+        function.walk_statements(&mut |stmt| {
+            if let StmtKind::Expr(Expr { kind: ExprKind::Call(call), ty, span }) = &stmt.kind
+                && *ty != Type::Nothing
+                && !acting.includes(call.function)
+            {
+                let name = spec.functions[call.function].name.clone();
+                problems.push((*span, Problem::DroppedResult { name }));
+            }
+        });
     }
 }
 

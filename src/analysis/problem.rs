@@ -314,6 +314,9 @@ problems! { at;
     Unused { what: Word, name: String } => Diagnostic::warning(format!("the {what} `{name}` is never used"))
         .label(at, "")
         .hint("remove it, or begin its name with `_`"),
+    DroppedResult { name: String } => Diagnostic::warning(format!("the result of `{name}` is never used"))
+        .label(at, "")
+        .hint("it changes nothing, not even its arguments: assign the result"),
     NeverSent { name: String } => Diagnostic::warning(format!("the message `{name}` is never sent"))
         .label(at, "")
         .hint(format!("no handler of it can run until some step has `send {name} to …`")),
