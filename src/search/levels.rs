@@ -29,7 +29,7 @@ const LARGE: usize = 1_000_000;
 const LEAST_ALLOWANCE: usize = 32 << 20;
 
 /// A slot is crowded if it has this many values, and there are fewer than so many worlds to each.
-const CROWDED: [(usize, usize); 2] = [(2048, 4), (4096, 24)];
+const CROWDED: [(usize, usize); 3] = [(4096, 4), (8192, 10), (1 << 17, 32)];
 
 /// While there are this many worlds, instances with few values are given one slot to share.
 const CONSOLIDATION: Range<usize> = 16_000..100_000;
@@ -291,7 +291,11 @@ impl<'s> Levels<'s> {
         let mut plan: Plan = space.plan.clone();
         let is_early = options.engine.split_early && worlds < 1000;
         for slot in space.layout.slot_ids() {
-            let values = space.slot_values(slot) as usize;
+            // The instances of an actor miss the caches alike, so their values add up.
+            let owner = space.layout.parts[space.layout.slots[slot].first()].owner;
+            let shares =
+                owner.map_or(1, |owner| space.model.program.counts[owner.actor.index()].min(4));
+            let values = space.slot_values(slot) as usize * shares as usize;
             let is_crowded =
                 CROWDED.iter().any(|(least, ratio)| values >= *least && values * ratio > worlds);
             if is_crowded || is_early && worlds > 4 {

@@ -244,7 +244,7 @@ impl Examiner<'_> {
     }
 
     /// Judges a world, given its packed views.
-    #[inline]
+    #[inline(always)]
     fn examine(
         &mut self,
         word: u64,

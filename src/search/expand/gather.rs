@@ -52,12 +52,9 @@ impl Wave {
 }
 
 impl Root {
-    /// Whether it gives nothing, as long as its slot has had only one value.
-    pub fn is_barren_at_first(&self) -> bool {
-        self.tiles
-            .heads
-            .first()
-            .is_some_and(|head| (head.id, head.outcomes, head.next) == (0, 0, 0))
+    /// Whether it has tiles, and none gives anything.
+    pub fn is_barren(&self) -> bool {
+        self.tiles.len() > 0 && !self.has_outcomes && !self.has_links
     }
     pub fn prefetch(&self, worlds: Worlds) {
         let (heads, masks) = (&self.tiles.heads, &self.tiles.masks);
@@ -79,6 +76,21 @@ impl Root {
         batch: &mut Batch,
         next: &mut Wave,
     ) -> Option<usize> {
+        match (self.has_outcomes, self.has_links) {
+            (false, _) => self.gather_some::<W, false, true>(worlds, from, batch, next),
+            (true, false) => self.gather_some::<W, true, false>(worlds, from, batch, next),
+            (true, true) => self.gather_some::<W, true, true>(worlds, from, batch, next),
+        }
+    }
+
+    #[inline(always)]
+    fn gather_some<const W: usize, const OUTCOMES: bool, const LINKS: bool>(
+        &self,
+        worlds: Worlds,
+        from: usize,
+        batch: &mut Batch,
+        next: &mut Wave,
+    ) -> Option<usize> {
         let Some(last) = self.tiles.len().checked_sub(1) else { return Some(from) };
         let (words, end) = (if W == 0 { batch.words } else { W }, batch.worlds.min(BATCH));
         let (tiles, slot) = (self.tiles.reader(words), self.slot.index());
@@ -92,7 +104,12 @@ impl Root {
             // SAFETY: the assertion shows that each world before `end` has a row with this slot.
             let id = unsafe { *worlds.rows.get_unchecked(world * worlds.slots + slot) };
             let Some(tile) = tiles.get(id as usize & last, id) else { break };
-            pen.copy::<W>(tile, world);
+            if OUTCOMES {
+                pen.copy::<W>(tile, world);
+            }
+            if LINKS {
+                pen.follow(tile.0, world);
+            }
             world += 1;
         }
         (batch.len, next.len) = pen.finish();
@@ -127,6 +144,7 @@ impl Nodes<'_> {
             };
             let Some(tile) = tiles.get(at, id) else { break };
             pen.copy::<W>(tile, world);
+            pen.follow(tile.0, world);
             position += 1;
         }
         (batch.len, next.len) = pen.finish();
@@ -165,7 +183,7 @@ impl<'p> Pen<'p> {
 
     #[inline(always)]
     fn copy<const W: usize>(&mut self, (head, masks): (&Head, &[u64]), world: usize) {
-        if W == 0 && head.outcomes == 0 && head.next == 0 {
+        if W == 0 && head.outcomes == 0 {
             return;
         }
         let (words, at) = (self.words, self.written % WINDOW);
@@ -188,6 +206,10 @@ impl<'p> Pen<'p> {
         self.tags[at..][..TILE].copy_from_slice(bytemuck::cast_slice(&tags.to_array()));
         self.written += usize::from(head.outcomes);
         self.flags[world % BATCH].0 |= head.flags.0;
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, head: &Head, world: usize) {
         self.leads[self.led % BATCH] = u64::from(head.next) << 32 | world as u64;
         self.led += usize::from(head.next != 0);
     }

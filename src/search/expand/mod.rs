@@ -87,7 +87,7 @@ impl<'s> Expander<'s> {
         nodes.roots.iter().for_each(|root| root.prefetch(worlds));
         for root in 0..nodes.roots.len() {
             if packer.format.is_constant(nodes.roots[root].slot.index())
-                && nodes.roots[root].is_barren_at_first()
+                && nodes.roots[root].is_barren()
             {
                 continue;
             }

@@ -23,11 +23,15 @@ const MOST_ROOT_WORDS: usize = 1 << 20;
 
 /// A fork on a slot with at most this many ids finds its children by position.
 const MOST_DENSE: u32 = 32;
+const MOST_DENSE_TILES: usize = 1 << 16;
 
 pub struct Root {
     pub slot: SlotId,
     /// By the low bits of the id.
     pub tiles: Tiles,
+    /// Whether any tile has had some.
+    pub has_outcomes: bool,
+    pub has_links: bool,
     tasks: Vec<TaskId>,
 }
 
@@ -136,7 +140,13 @@ impl<'s> Nodes<'s> {
                 };
                 let slot = layout.parts[part].slot;
                 let at = *positions.entry(slot).or_insert_with(|| {
-                    roots.push(Root { slot, tiles: Tiles::default(), tasks: Vec::new() });
+                    roots.push(Root {
+                        slot,
+                        tiles: Tiles::default(),
+                        has_outcomes: false,
+                        has_links: false,
+                        tasks: Vec::new(),
+                    });
                     roots.len() - 1
                 });
                 roots[at].tasks.push(task);
@@ -156,7 +166,9 @@ impl<'s> Nodes<'s> {
         self.draft.begin(self.roots[at].slot, &self.roots[at].tasks);
         let id = row[self.roots[at].slot.index()];
         let head = self.build(id, row, packer, 0, 0)?;
-        let tiles = &mut self.roots[at].tiles;
+        let Root { tiles, has_outcomes, has_links, .. } = &mut self.roots[at];
+        *has_outcomes |= head.outcomes > 0;
+        *has_links |= head.next != 0;
         let wanted =
             (id as usize + 1).min(MOST_ROOT_WORDS / (TILE * self.words)).next_power_of_two();
         tiles.resize(wanted.max(tiles.len()), self.words);
@@ -210,7 +222,9 @@ impl<'s> Nodes<'s> {
         for tasks in deferred.chunk_by(|a, b| a.0 == b.0).rev() {
             let (slot, first_task) = (tasks[0].0, self.fork_tasks.len());
             let ids = self.space.slot_values(slot);
-            let dense = if ids > MOST_DENSE { 0 } else { ids.next_power_of_two() };
+            // Most places of a dense fork stay empty, which only a few forks can afford.
+            let is_dense = ids <= MOST_DENSE && self.children.len() < MOST_DENSE_TILES;
+            let dense = if is_dense { ids.next_power_of_two() } else { 0 };
             self.fork_tasks.extend(tasks.iter().map(|(_, task)| *task));
             let recipe = Recipe { tasks: first_task..self.fork_tasks.len(), parent, after: next };
             next = self.add_link(slot, u32::MAX, dense, recipe);

@@ -10,6 +10,8 @@ use crate::search::Setback;
 use crate::search::space::{Packer, SlotId, Space};
 use crate::search::word_map::WordMap;
 
+const MOST_REMEMBERED_ID: u32 = 1 << 18;
+
 #[derive(Default)]
 pub struct Posts {
     /// From a bundle and its slot's id to a mask; for longer keys, to its place in `long_masks`.
@@ -73,8 +75,16 @@ impl Posts {
     ) -> Result<(), Setback> {
         let mut from = 0;
         while let Some(missing) = self.deliver_known::<W>(from, batch) {
-            self.learn(space, memo, packer, self.pending[missing].1)?;
-            from = missing;
+            let (successor, key) = self.pending[missing];
+            let words = packer.words();
+            self.learn(
+                space,
+                memo,
+                packer,
+                key,
+                &mut batch.keys_mut()[successor as usize * words..][..words],
+            )?;
+            from = missing + 1;
         }
         Ok(())
     }
@@ -94,19 +104,29 @@ impl Posts {
         missing.map(|missing| from + missing)
     }
 
+    /// Works a post out, and applies it to the successor.
     fn learn(
         &mut self,
         space: &Space,
         memo: &mut Memo,
         packer: &mut Packer,
         key: u64,
+        successor: &mut [u64],
     ) -> Result<(), Setback> {
         let (bundle, id, at) = (BundleId((key >> 32) as u32), key as u32, self.long_masks.len());
-        let next = memo.edits.apply(space, bundle, id)?;
+        let (slot, next) = (memo.edits.bundles[bundle].slot, memo.edits.apply(space, bundle, id)?);
         self.long_masks.resize(at + packer.words(), 0);
-        packer.flip(memo.edits.bundles[bundle].slot, id ^ next, &mut self.long_masks[at..])?;
-        let short = if packer.words() == 1 { self.long_masks.pop() } else { None };
-        self.masks.insert(key, short.unwrap_or(at as u64));
+        packer.flip(slot, id ^ next, &mut self.long_masks[at..])?;
+        successor.iter_mut().zip(&self.long_masks[at..]).for_each(|(word, mask)| *word ^= mask);
+        // A slot with this many values is a history, whose posts seldom recur.
+        let is_kept = id < MOST_REMEMBERED_ID;
+        if is_kept {
+            self.masks
+                .insert(key, if packer.words() == 1 { self.long_masks[at] } else { at as u64 });
+        }
+        if !is_kept || packer.words() == 1 {
+            self.long_masks.truncate(at);
+        }
         Ok(())
     }
 }

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
+use super::automaton::Automaton;
 use super::sights::{Look, Probe};
 use crate::ids::id;
 use crate::model::{CellId, Draft};
 use crate::search::Setback;
 use crate::search::space::{Home, Interner, PartId, Space, codec};
+use crate::value::Value;
 use crate::vm::{FailureKind, Machine};
 
 id!(EyeId => Eye);
@@ -32,6 +34,8 @@ pub struct Eye {
     /// By the part's id; `u32::MAX` where not yet known.
     views: Vec<u32>,
     seen: Interner,
+    /// Present if every glance folds.
+    automaton: Option<Automaton>,
 }
 
 pub struct Eyes<'s> {
@@ -80,7 +84,17 @@ impl<'s> Eyes<'s> {
             let needed = if glances.contains(&Glance::Whole) { 1 } else { usize::MAX };
             let glances: Vec<_> = glances.into_iter().take(needed).collect();
             *self.ids.entry((part, glances.clone())).or_insert_with(|| {
-                self.all.push(Eye { part, glances, views: Vec::new(), seen: Interner::default() });
+                let folds = glances
+                    .iter()
+                    .all(|glance| matches!(glance, Glance::Probe(probe) if probe.folds));
+                let automaton = folds.then(Automaton::default);
+                self.all.push(Eye {
+                    part,
+                    glances,
+                    views: Vec::new(),
+                    seen: Interner::default(),
+                    automaton,
+                });
                 EyeId::new(self.all.len() - 1)
             })
         });
@@ -98,10 +112,33 @@ impl<'s> Eyes<'s> {
     }
 
     fn look(&mut self, eye: EyeId, id: u32) -> Result<u32, Setback> {
-        self.space.brake.check()?;
-        let (model, eye) = (self.space.model, &mut self.all[eye]);
+        let (space, part) = (self.space, self.all[eye].part);
+        space.brake.check()?;
+        let mut automaton = self.all[eye].automaton.take();
+        let view = match (&mut automaton, codec::list_elements(space.bytes(part, id))) {
+            (Some(automaton), Some((_, elements))) => automaton.run(elements, |count| {
+                space.brake.check().ok()?;
+                let mut bytes = elements;
+                self.see(
+                    eye,
+                    [Value::List((0..count).map(|_| codec::decode(&mut bytes)).collect())],
+                )
+            }),
+            _ => None,
+        };
+        let view = view.or_else(|| self.see(eye, space.values(part, id))).unwrap_or(BLIND);
+        let eye = &mut self.all[eye];
+        eye.automaton = automaton;
+        eye.views.resize(eye.views.len().max(id as usize + 1), u32::MAX);
+        eye.views[id as usize] = view;
+        Ok(view)
+    }
+
+    /// The view of the part's cells when they have these values, unless the eye is blind to them.
+    fn see(&mut self, eye: EyeId, values: impl IntoIterator<Item = Value>) -> Option<u32> {
+        let (model, eye) = (self.space.model, &self.all[eye]);
         let cells = &self.space.layout.parts[eye.part].cells;
-        for (cell, value) in cells.iter().zip(self.space.values(eye.part, id)) {
+        for (cell, value) in cells.iter().zip(values) {
             self.draft.cells[cell.index()] = value;
         }
         self.bytes.clear();
@@ -115,7 +152,7 @@ impl<'s> Eyes<'s> {
                 }
                 Glance::Probe(probe) => probe,
             };
-            let Probe { function, this, ref arguments, piecewise } = *probe;
+            let Probe { function, this, ref arguments, piecewise, .. } = *probe;
             self.machine.refuel();
             match self.machine.call(&model.program, &mut self.draft, function, this, arguments) {
                 Ok(value) => codec::encode(&value, &mut self.bytes),
@@ -131,13 +168,6 @@ impl<'s> Eyes<'s> {
         for cell in cells {
             self.draft.cells[cell.index()].clone_from(&model.blank().cells[cell.index()]);
         }
-        if blind {
-            return Ok(BLIND);
-        }
-        if eye.views.len() <= id as usize {
-            eye.views.resize(id as usize + 1, u32::MAX);
-        }
-        eye.views[id as usize] = eye.seen.intern(&self.bytes);
-        Ok(eye.views[id as usize])
+        (!blind).then(|| eye.seen.intern(&self.bytes))
     }
 }

@@ -4,6 +4,7 @@
 //! that misses, each clause is remembered under the views of the parts that it looks at. Only when
 //! that misses too does the interpreter run.
 
+mod automaton;
 mod eyes;
 mod packing;
 mod question;
@@ -113,7 +114,7 @@ impl<'s> Judge<'s> {
     }
 
     /// The position in `verdicts` of the answers in a world, given its packed views.
-    #[inline]
+    #[inline(always)]
     pub fn of_world<R: AsRef<[u32]>>(
         &mut self,
         word: u64,
@@ -124,30 +125,40 @@ impl<'s> Judge<'s> {
         }
         let verdict = self.answer(row().as_ref(), &[])?;
         if word != UNPACKED {
-            if self.by_word.len() >= MOST_REMEMBERED {
-                self.by_word.clear();
-            }
-            self.by_word.insert(word, verdict.into());
+            self.remember_word(word, verdict);
         }
         Ok(verdict)
     }
 
     /// Likewise for a step, given the worlds after it and before it.
-    #[inline]
+    #[inline(always)]
     pub fn of_step<'r>(
         &mut self,
         words: (u64, u64),
         rows: impl FnOnce() -> (Vec<u32>, &'r [u32]),
     ) -> Result<u32, Setback> {
+        let is_short = (words.0 | words.1) >> 31 == 0;
+        if is_short && let Some(verdict) = self.by_word.get(words.0 << 32 | words.1) {
+            return Ok(verdict as u32);
+        }
         if let Some(verdict) = self.by_words.get(&words) {
             return Ok(*verdict);
         }
         let (row, before) = rows();
         let verdict = self.answer(&row, before)?;
-        if words.0 != UNPACKED && words.1 != UNPACKED {
+        if is_short {
+            self.remember_word(words.0 << 32 | words.1, verdict);
+        } else if words.0 != UNPACKED && words.1 != UNPACKED {
             remember(&mut self.by_words, words, verdict);
         }
         Ok(verdict)
+    }
+
+    fn remember_word(&mut self, word: u64, verdict: u32) {
+        if self.by_word.len() >= MOST_REMEMBERED {
+            self.by_word.clear();
+        }
+        self.by_word.insert(word, verdict.into());
     }
 
     #[inline(never)]

@@ -30,6 +30,8 @@ pub struct Probe {
     pub arguments: Vec<Value>,
     /// The results for the pieces of the cell, each taken alone, tell as much as one for the whole.
     pub piecewise: bool,
+    /// If the cell is a list: the result for a longer list follows from this one's and the new element.
+    pub folds: bool,
 }
 
 /// Whose state an expression reads.
@@ -67,6 +69,7 @@ struct Sight {
     scope: Scope,
     /// With the locals that it takes.
     probe: Option<(FunctionId, Vec<LocalId>)>,
+    folds: bool,
     /// How many of the first locals are the condition's own parameters.
     parameters: usize,
 }
@@ -132,14 +135,25 @@ impl<'m> Optician<'m> {
             };
             // A subject that the expression itself binds stands for many instances.
             let is_bound = matches!(reads.subject, Some(Subject::Local(l)) if !locals.contains(&l));
-            if locals.iter().all(is_known) && !is_bound {
+            let folds = self.folds(expr);
+            if locals.iter().all(is_known) && !is_bound && (folds || !self.only_folds(expr)) {
                 let probe = self.model.program.add(function.extract(expr, &locals));
-                return sights.push(Sight { scope, probe: Some((probe, locals)), parameters });
+                return sights.push(Sight {
+                    scope,
+                    probe: Some((probe, locals)),
+                    folds,
+                    parameters,
+                });
             }
         }
         if let Some((target, members)) = members_read(expr) {
             let reads = Reads { subject: Some(subject_of(target)), members };
-            sights.push(Sight { scope: Scope::State(reads), probe: None, parameters });
+            sights.push(Sight {
+                scope: Scope::State(reads),
+                probe: None,
+                folds: false,
+                parameters,
+            });
         }
         if let ExprKind::Call(call) = &expr.kind {
             called.push(call.function);
@@ -164,6 +178,29 @@ impl<'m> Optician<'m> {
             }
             _ => None,
         }
+    }
+
+    /// Whether it sums up a shared list in one pass, with a result that is all the pass has to carry.
+    fn folds(&mut self, expr: &Expr) -> bool {
+        use Builtin::*;
+        let ExprKind::Builtin(All | Any | Count | Size | IsEmpty | Last, operands) = &expr.kind
+        else {
+            return false;
+        };
+        let mut reads = Reads::default();
+        matches!((&operands[0].kind, &operands[0].ty), (ExprKind::Shared(_), Type::List(_)))
+            && operands[1..].iter().all(|lambda| self.scan(lambda, &mut reads).is_some())
+            && reads.subject.is_none()
+    }
+
+    /// Whether it reads shared state, and only through such sums. They then make cheaper looks.
+    fn only_folds(&mut self, expr: &Expr) -> bool {
+        let (mut folds, mut others) = (0, 0);
+        expr.walk(&mut |inner| {
+            folds += usize::from(self.folds(inner));
+            others += usize::from(matches!(inner.kind, ExprKind::Shared(_) | ExprKind::Call(_)));
+        });
+        folds > 0 && folds == others
     }
 
     /// Adds what an expression reads. Gives `None` if that has more than one subject.
@@ -222,6 +259,7 @@ impl<'m> Optician<'m> {
                 this: subject,
                 arguments: locals.iter().map(|l| argument(*l).unwrap_or(&own).clone()).collect(),
                 piecewise: matches!(sight.scope, Scope::Mail(_)),
+                folds: sight.folds,
             })
         };
         let reads = match &sight.scope {

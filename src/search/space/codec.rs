@@ -90,17 +90,46 @@ pub fn decode(bytes: &mut &[u8]) -> Value {
 
 /// Encodes a list with one more element, without decoding it. Does nothing for any other value.
 pub fn push(list: &[u8], element: &Value, bytes: &mut Vec<u8>) -> bool {
-    let [LIST, rest @ ..] = list else { return false };
-    let mut elements = rest;
+    let Some((count, elements)) = list_elements(list) else { return false };
     bytes.push(LIST);
-    put(take(&mut elements) + 1, bytes);
+    put(count + 1, bytes);
     bytes.extend_from_slice(elements);
     encode(element, bytes);
     true
 }
 
+/// If the value is a list: how many elements it has, and their bytes.
+pub fn list_elements(value: &[u8]) -> Option<(u64, &[u8])> {
+    let mut elements = value.strip_prefix(&[LIST])?;
+    Some((take(&mut elements), elements))
+}
+
+/// How many bytes the first value takes.
+pub fn length(all: &[u8]) -> usize {
+    let (mut bytes, mut values) = (all, 1);
+    while values > 0 {
+        let tag = bytes[0];
+        (bytes, values) = (&bytes[1..], values - 1);
+        match tag {
+            INT => _ = take(&mut bytes),
+            INSTANCE => _ = (take(&mut bytes), take(&mut bytes)),
+            STRING => {
+                let length = take(&mut bytes) as usize;
+                bytes = &bytes[length..];
+            }
+            CASE => values += (take(&mut bytes), take(&mut bytes)).1,
+            TUPLE..=MAP => values += take(&mut bytes),
+            _ => {}
+        }
+    }
+    all.len() - bytes.len()
+}
+
 fn items(bytes: &mut &[u8]) -> Buffer {
-    (0..take(bytes) as usize).map(|_| decode(bytes)).collect()
+    let count = take(bytes) as usize;
+    let mut items = Buffer::with_capacity(count);
+    (0..count).for_each(|_| items.push(decode(bytes)));
+    items
 }
 
 fn put(mut number: u64, bytes: &mut Vec<u8>) {
@@ -138,6 +167,7 @@ mod tests {
         let mut bytes = Vec::new();
         encode(&value, &mut bytes);
         assert_eq!(decode(&mut &bytes[..]), value);
+        assert_eq!(length(&bytes.repeat(2)), bytes.len());
     }
 
     #[test]

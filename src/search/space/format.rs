@@ -84,12 +84,14 @@ impl Format {
     /// Flips the bits of a field that are set in `number`, which must fit.
     pub fn flip(&self, field: usize, number: u32, key: &mut [u64]) {
         for stretch in &self.stretches[field] {
-            let (mut mask, mut rest) = (stretch.mask, number >> stretch.shift);
+            let (mut mask, mut rest) = (stretch.mask, u64::from(number >> stretch.shift));
             while mask != 0 && rest != 0 {
-                let lowest = mask & mask.wrapping_neg();
-                key[stretch.word] ^= lowest * u64::from(rest & 1);
-                mask ^= lowest;
-                rest >>= 1;
+                let start = mask.trailing_zeros();
+                let length = (mask >> start).trailing_ones();
+                let run = u64::MAX >> (64 - length);
+                key[stretch.word] ^= (rest & run) << start;
+                mask ^= run << start;
+                rest >>= length;
             }
         }
     }

@@ -50,9 +50,7 @@ impl<'s> Representatives<'s> {
             Self::Sorter(sorter) => sorter,
         };
         let rows = rows.chunks_exact_mut(packer.format.fields());
-        rows.zip(keys.chunks_exact_mut(packer.words())).try_for_each(|(row, key)| {
-            sorter.represent(row)?;
-            packer.pack(row, key)
-        })
+        rows.zip(keys.chunks_exact_mut(packer.words()))
+            .try_for_each(|(row, key)| sorter.represent(row, key, packer))
     }
 }

@@ -10,8 +10,10 @@ use foldhash::HashMap;
 use super::roles::{Colouring, describe, mix};
 use super::swaps::{Swaps, fingerprint};
 use crate::search::Setback;
-use crate::search::space::{SlotId, Space};
+use crate::search::space::{Packer, SlotId, Space};
 use crate::value::{Instance, Value};
+
+const MOST_SETTLED: usize = 1 << 14;
 
 /// What is known of one id of a slot.
 struct Facts {
@@ -36,6 +38,9 @@ pub struct Sorter<'s> {
     facts: Vec<Facts>,
     swapped: HashMap<(SlotId, u32, u16, u16), (SlotId, u32)>,
     descriptions: HashMap<(SlotId, u32), Value>,
+    /// From sorted rows that were met lately to their representatives, in `keys`.
+    settled: HashMap<Box<[u32]>, usize>,
+    keys: Vec<u64>,
     /// By slot, for the row in hand.
     mentions: Vec<u64>,
     colours: Vec<u64>,
@@ -53,6 +58,8 @@ impl<'s> Sorter<'s> {
             facts: Vec::new(),
             swapped: HashMap::default(),
             descriptions: HashMap::default(),
+            settled: HashMap::default(),
+            keys: Vec::new(),
             mentions: vec![0; slots],
             colours: Vec::new(),
             sorted: Vec::new(),
@@ -66,8 +73,13 @@ impl<'s> Sorter<'s> {
         entries + self.swaps.bytes_used()
     }
 
-    /// Replaces a row of slot ids with its representative's.
-    pub fn represent(&mut self, row: &mut [u32]) -> Result<(), Setback> {
+    /// Writes the key of a row's representative. The row is scratch.
+    pub fn represent(
+        &mut self,
+        row: &mut [u32],
+        key: &mut [u64],
+        packer: &mut Packer,
+    ) -> Result<(), Setback> {
         let mut colours = std::mem::take(&mut self.colours);
         colours.clear();
         colours.resize(self.members.len(), 0);
@@ -77,9 +89,22 @@ impl<'s> Sorter<'s> {
             self.mentions[slot] = facts.mentions;
         }
         self.sort(row, &mut colours);
-        if self.first_real_tie(row, &colours).is_some() {
-            let start = Labelled { row: row.to_vec(), colours: colours.clone() };
-            row.copy_from_slice(&self.least_leaf(start)?.1);
+        if let Some(at) = self.settled.get(&*row) {
+            key.copy_from_slice(&self.keys[*at..][..key.len()]);
+        } else {
+            let mut least = None;
+            if self.first_real_tie(row, &colours).is_some() {
+                least = Some(
+                    self.least_leaf(Labelled { row: row.to_vec(), colours: colours.clone() })?.1,
+                );
+            }
+            packer.pack(least.as_deref().unwrap_or(row), key)?;
+            if self.settled.len() >= MOST_SETTLED {
+                self.settled.clear();
+                self.keys.clear();
+            }
+            self.settled.insert((*row).into(), self.keys.len());
+            self.keys.extend_from_slice(key);
         }
         self.colours = colours;
         Ok(())
