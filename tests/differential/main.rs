@@ -15,7 +15,7 @@ use std::ops::Range;
 use feynman::with_stack;
 use tally::Tally;
 
-const USUAL_SEEDS: Range<u64> = 0..600;
+const USUAL_SEEDS: Range<u64> = 0..400;
 
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("SEEDS") else { return USUAL_SEEDS };

@@ -37,7 +37,7 @@ const WANTED: &str = "
     eventuallyAlways Holds Broken Incomplete
     error NoInitialWorld Init Step Property
     symmetry 1 2 refused
-    found stuck loop
+    found stuck path loop
 ";
 
 #[derive(Default)]

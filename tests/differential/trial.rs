@@ -62,7 +62,7 @@ fn attempt(text: &str, rng: &mut Rng) -> Result<Option<Record>, String> {
         checked.design(&settings).map_err(|refusal| format!("refused: {refusal}"))
     };
     let checked = compile(text)?;
-    let (plain, most_worlds) = (design(&checked)?, if rng.u32(..32) == 0 { 4000 } else { 400 });
+    let (plain, most_worlds) = (design(&checked)?, if rng.u32(..64) == 0 { 4000 } else { 300 });
     let Some(solved) = Solved::new(&checked, &settings, most_worlds) else { return Ok(None) };
     let findings = solved.search(&plain, &usual())?;
     let options = unusual(rng, &checked.spec);

@@ -11,6 +11,7 @@ mod operations;
 mod properties;
 mod scope;
 mod statements;
+mod steps;
 mod types;
 
 use std::collections::BTreeMap;
@@ -27,7 +28,7 @@ pub fn spec(seed: u64) -> String {
         risk: one_of(&[0, 0, 0, 0, 10, 40]),
         favouritism: one_of(&[0, 0, 10, 30, 100]),
         range: one_of(&[2, 2, 3]),
-        is_metered: one_of(&[0, 0, 1]) == 1,
+        style: [Style::Lean, Style::Metered, Style::Cyclic][one_of(&[0, 1, 2]) as usize],
         rng,
         ..Generator::default()
     };
@@ -39,6 +40,17 @@ pub fn spec(seed: u64) -> String {
     lines.join("\n") + "\n"
 }
 
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Style {
+    /// Few instances and variables.
+    #[default]
+    Lean,
+    /// Every step that needs no message spends from one budget, which allows richer worlds.
+    Metered,
+    /// Few limits, so that runs go round in loops and fairness decides.
+    Cyclic,
+}
+
 #[derive(Default)]
 struct Generator {
     rng: Rng,
@@ -48,8 +60,7 @@ struct Generator {
     favouritism: u32,
     /// Stored numbers are below this.
     range: u32,
-    /// Whether every step that needs no message spends from one budget, which allows richer worlds.
-    is_metered: bool,
+    style: Style,
     actors: Vec<Actor>,
     messages: Vec<Message>,
     shared: Vec<Variable>,

@@ -1,8 +1,8 @@
 //! Properties, `final`s and `bound`s.
 
-use super::Generator;
 use super::scope::Sight;
 use super::types::Ty;
+use super::{Generator, Style};
 
 const SAFETY: [&str; 6] = ["always", "always", "atRest", "everyStep", "reachable", "reachable"];
 const LIVENESS: [&str; 5] =
@@ -10,7 +10,7 @@ const LIVENESS: [&str; 5] =
 
 impl Generator {
     pub fn properties(&mut self) {
-        let liveness = self.pick(&[0, 0, 50, 80]);
+        let liveness = if self.style == Style::Cyclic { 85 } else { self.pick(&[0, 0, 0, 0, 50]) };
         for _ in 0..self.rng.u32(2..5) {
             let kind =
                 if self.percent(liveness) { self.pick(&LIVENESS) } else { self.pick(&SAFETY) };
@@ -65,7 +65,7 @@ impl Generator {
     fn quantified(&mut self, methods: &[&str], body: impl FnOnce(&mut Self) -> String) -> String {
         self.nested(|this| {
             let (mut opening, mut depth) = (String::new(), 0);
-            while depth < 2 && this.percent(if depth == 0 { 70 } else { 35 }) {
+            while depth < 2 && this.percent(if depth == 0 { 85 } else { 35 }) {
                 let at = this.below(this.actors.len());
                 let (method, name) = (this.pick(methods), this.actors[at].name);
                 if this.actors[at].count.is_none() {
@@ -79,7 +79,19 @@ impl Generator {
     }
 
     fn claim(&mut self) -> String {
-        self.quantified(&["all", "all", "any"], |this| this.condition(2))
+        self.quantified(&["all", "all", "any"], |this| match this.below(4) {
+            0 | 1 if this.style == Style::Cyclic => this.progress(),
+            0 => format!("({} implies {})", this.progress(), this.condition(1)),
+            _ => this.condition(2),
+        })
+    }
+
+    /// Tests how far an instance has come.
+    fn progress(&mut self) -> String {
+        match self.seen(|ty| matches!(ty, Ty::Actor(_))) {
+            Some(one) => format!("({}.phase {} 1)", one.text, self.pick(&["==", "==", "!="])),
+            None => self.condition(0),
+        }
     }
 
     /// A condition that is likely to be false at first, and true somewhere.
@@ -87,7 +99,7 @@ impl Generator {
         self.quantified(&["any", "any", "all"], |this| {
             let moved = this.seen(|ty| matches!(ty, Ty::Actor(_)));
             let moved =
-                moved.filter(|_| this.percent(70)).map(|one| format!("{}.phase == 1", one.text));
+                moved.filter(|_| this.percent(90)).map(|one| format!("{}.phase == 1", one.text));
             format!("({} and {})", moved.unwrap_or_else(|| this.condition(0)), this.condition(2))
         })
     }
