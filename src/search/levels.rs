@@ -41,8 +41,8 @@ pub struct Levels<'s> {
     pub scouts: Vec<Scout<'s>>,
     /// The number of each level's first world.
     starts: Vec<u32>,
-    /// For each round, its first world and the number of worlds stored before it.
-    rounds: Vec<(u32, u32)>,
+    /// For each round, its worlds and the number of worlds stored before it.
+    rounds: Vec<(Range<u32>, u32)>,
     /// The worlds before this one have had all their successors listed.
     pub expanded: usize,
     pub transitions: u64,
@@ -99,7 +99,7 @@ impl<'s> Levels<'s> {
             self.starts.push(end as u32);
             while self.expanded < end {
                 let worlds = self.expanded..end.min(self.expanded + round);
-                self.rounds.push((worlds.start as u32, self.store.len() as u32));
+                self.rounds.push((worlds.start as u32..worlds.end as u32, self.store.len() as u32));
                 self.widening(|levels| levels.round(worlds.clone(), depth))?;
                 self.transitions += self.scouts.iter().map(|scout| scout.transitions).sum::<u64>();
                 self.expanded = worlds.end;
@@ -154,21 +154,19 @@ impl<'s> Levels<'s> {
         self.refresh();
         while let Some(round) = self.rounds.partition_point(|round| round.1 <= world).checked_sub(1)
         {
-            world = self.parent(world, self.rounds[round].0 as usize)?;
+            world = self.parent(world, self.rounds[round].0.clone())?;
             way.push(world);
         }
         way.reverse();
         Ok(way)
     }
 
-    fn parent(&mut self, child: u32, mut first: usize) -> Result<u32, Setback> {
+    /// Looks no further than the round, since later worlds may never have been expanded.
+    fn parent(&mut self, child: u32, round: Range<u32>) -> Result<u32, Setback> {
         let (walker, wanted) = (&mut self.scouts[0].walker, self.store.key(child));
-
-        while first < child as usize {
-            // One round's worlds at most, since later ones may never have been expanded.
-            let round_end = self.rounds.partition_point(|round| round.0 as usize <= first);
-            let round_end = self.rounds.get(round_end).map_or(child, |round| round.0.min(child));
-            let worlds = first..(first + self.setting.batch_size()).min(round_end as usize);
+        let size = self.setting.batch_size();
+        for first in (round.start as usize..round.end as usize).step_by(size) {
+            let worlds = first..(first + size).min(round.end as usize);
             walker.expand(self.store.keys(worlds.clone()))?;
             walker.represent()?;
             let successors =
@@ -180,7 +178,6 @@ impl<'s> Levels<'s> {
             {
                 return Ok((first + at) as u32);
             }
-            first = worlds.end;
         }
         Err(Setback::Bug("a stored world has no parent"))
     }

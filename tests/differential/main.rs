@@ -6,6 +6,7 @@ mod compare;
 mod generate;
 mod project;
 mod reference;
+mod regressions;
 mod shrink;
 mod tally;
 mod trial;

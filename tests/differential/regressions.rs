@@ -1,0 +1,26 @@
+//! Faults that random specs found, and that need options which an `expect` cannot give.
+
+use feynman::search::Engine;
+use feynman::{Options, Settings};
+
+use crate::compare::{Solved, compile};
+use crate::trial::usual;
+
+fn agree(text: &str, options: &Options) {
+    let (checked, settings) = (compile(text).unwrap(), Settings::default());
+    let solved = Solved::new(&checked, &settings, 1000).unwrap();
+    solved.search(&checked.design(&settings).unwrap(), options).unwrap();
+}
+
+#[test]
+fn a_trace_is_found_without_expanding_worlds_that_would_need_wider_keys() {
+    let text = "
+        actor A {
+          var n = 0
+          step near(m in [1, 2]) when n == 0 { n = m }
+          step far(m in 3..100) when n == 1 { n = m }
+        }
+        property low: always A.n != 2";
+    let engine = Engine { wide_keys: true, ..Engine::default() };
+    agree(text, &Options { depth: Some(1), engine, ..usual() });
+}
