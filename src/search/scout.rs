@@ -201,7 +201,7 @@ impl<'s> Scout<'s> {
         if worlds.is_empty() {
             return Ok(());
         }
-        self.lifted.expand(halted_keys, rows, &mut walker.packer, &mut self.lifted_batch)?;
+        self.lifted.expand(halted_keys, rows, &mut walker.packer, &mut self.lifted_batch, false)?;
         let lifted = self.lifted_batch.flags().iter().zip(rows.chunks_exact(walker.slots()));
         for (&(world, answer), (flags, row)) in worlds.iter().zip(lifted) {
             let event = match (flags.has(Flags::PROGRESS), answer) {

@@ -92,9 +92,18 @@ impl<'s> Walker<'s> {
 
     /// Fills `rows` and `batch`.
     pub fn expand(&mut self, keys: &[u64]) -> Result<(), Setback> {
+        self.fill(keys, true)
+    }
+
+    /// Likewise, but the batch's keys may mean nothing.
+    pub fn list_moves(&mut self, keys: &[u64]) -> Result<(), Setback> {
+        self.fill(keys, !self.bounds.is_idle())
+    }
+
+    fn fill(&mut self, keys: &[u64], needs_keys: bool) -> Result<(), Setback> {
         self.setting.space.brake.check()?;
         self.packer.format.unpack(keys, &mut self.rows);
-        self.expander.expand(keys, &self.rows, &mut self.packer, &mut self.batch)?;
+        self.expander.expand(keys, &self.rows, &mut self.packer, &mut self.batch, needs_keys)?;
         if self.bounds.is_idle() { Ok(()) } else { self.apply_bounds() }
     }
 

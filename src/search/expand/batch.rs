@@ -1,7 +1,5 @@
 //! The successors of a few worlds, in flat arrays.
 
-use std::ops::Range;
-
 use bytemuck::{Pod, Zeroable};
 
 use super::label::{Flags, Label};
@@ -73,13 +71,6 @@ impl Default for AllFlags {
     fn default() -> Self {
         AllFlags([Flags::default(); BATCH])
     }
-}
-
-/// A batch's successors, sorted by the world that they come from.
-#[derive(Default)]
-pub struct Families {
-    starts: Vec<u32>,
-    successors: Vec<u32>,
 }
 
 impl Batch {
@@ -165,28 +156,5 @@ impl Batch {
             kept += usize::from(is_kept);
         }
         self.len = kept;
-    }
-}
-
-impl Families {
-    pub fn sort(&mut self, batch: &Batch) {
-        let mut next = [0u32; BATCH + 1];
-        batch.tags().iter().for_each(|tag| next[tag.parent()] += 1);
-        self.starts.clear();
-        let mut sum = 0;
-        for count in &mut next {
-            self.starts.push(sum);
-            sum += std::mem::replace(count, sum);
-        }
-        self.successors.resize(batch.len, 0);
-        for (successor, tag) in batch.tags().iter().enumerate() {
-            self.successors[next[tag.parent()] as usize] = successor as u32;
-            next[tag.parent()] += 1;
-        }
-    }
-
-    pub fn of(&self, world: usize) -> impl ExactSizeIterator<Item = usize> {
-        let range: Range<usize> = self.starts[world] as usize..self.starts[world + 1] as usize;
-        self.successors[range].iter().map(|successor| *successor as usize)
     }
 }

@@ -9,7 +9,7 @@ mod posts;
 mod runs;
 mod tiles;
 
-pub use batch::{BATCH, Batch, Families, Loss, Lost, Tag};
+pub use batch::{BATCH, Batch, Loss, Lost, Tag};
 use gather::{WINDOW, Wave, Worlds};
 pub use label::{Flags, Label};
 use nodes::Nodes;
@@ -50,13 +50,15 @@ impl<'s> Expander<'s> {
         self.nodes.runs.memo.effects[tag.effect()].label
     }
 
-    /// Fills the batch with the successors of `keys`, whose slot ids are `rows`.
+    /// Fills the batch with the successors of `keys`, whose slot ids are `rows`. Unless it
+    /// `needs_keys`, only their tags are sure to be right.
     pub fn expand(
         &mut self,
         keys: &[u64],
         rows: &[u32],
         packer: &mut Packer,
         batch: &mut Batch,
+        needs_keys: bool,
     ) -> Result<(), Setback> {
         let (words, worlds) =
             (packer.words(), Worlds { keys, rows, slots: packer.format.fields() });
@@ -66,6 +68,9 @@ impl<'s> Expander<'s> {
         }
         batch.begin(words, keys.len() / words);
         by_width!(words, self.gather(worlds, packer, batch))?;
+        if !needs_keys && !self.nodes.needs_sifting {
+            return Ok(());
+        }
         let (posts, memo) = (&mut self.posts, &mut self.nodes.runs.memo);
         posts.collect(memo, worlds, batch);
         by_width!(words, posts.deliver(self.space, memo, packer, batch))?;

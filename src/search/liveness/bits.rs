@@ -22,6 +22,32 @@ impl Bits {
         self.0.get(world as usize / 64).is_some_and(|word| word >> (world % 64) & 1 == 1)
     }
 
+    /// Looks at them all, since where one is found cannot be predicted.
+    #[inline]
+    pub fn has_any(&self, worlds: &[u32]) -> bool {
+        worlds.iter().fold(false, |found, world| found | self.has(*world))
+    }
+
+    /// Moves a world to the other set, if it is in this one.
+    #[inline]
+    pub fn pass(&mut self, world: u32, other: &mut Bits) {
+        if let (Some(own), Some(other)) =
+            (self.0.get_mut(world as usize / 64), other.0.get_mut(world as usize / 64))
+        {
+            let bit = *own & 1 << (world % 64);
+            *own ^= bit;
+            *other |= bit;
+        }
+    }
+
+    /// Removes and gives the first world among the 64 of one word.
+    #[inline]
+    pub fn take_from(&mut self, word: usize) -> Option<u32> {
+        let bits = self.0[word];
+        self.0[word] &= bits.wrapping_sub(1);
+        (bits != 0).then(|| 64 * word as u32 + bits.trailing_zeros())
+    }
+
     /// Says whether it is new.
     #[inline]
     pub fn insert(&mut self, world: u32) -> bool {
@@ -36,6 +62,14 @@ impl Bits {
 
     pub fn and(&self, other: &Bits) -> Bits {
         Bits(self.0.iter().zip(&other.0).map(|(a, b)| a & b).collect())
+    }
+
+    pub fn without(&self, other: &Bits) -> Bits {
+        Bits(self.0.iter().zip(&other.0).map(|(a, b)| a & !b).collect())
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
     pub fn meets(&self, other: &Bits) -> bool {

@@ -6,11 +6,11 @@
 use super::bits::Bits;
 use crate::ir::PropertyKind;
 use crate::search::Setback;
-use crate::search::expand::{Families, Flags, Loss};
+use crate::search::expand::{BATCH, Flags, Loss};
 use crate::search::judge::Answer;
 use crate::search::levels::Levels;
 use crate::search::scout::Scout;
-use crate::search::store::Store;
+use crate::search::store::{Store, prefetch};
 
 /// Worlds are kept in blocks of this many, which threads fill apart.
 const BLOCK: usize = 4096;
@@ -74,6 +74,12 @@ impl Graph {
         (graph, result)
     }
 
+    #[inline]
+    pub fn prefetch(&self, world: u32) {
+        let block = self.blocks.get(world as usize / BLOCK);
+        block.inspect(|block| prefetch(block.starts.as_ptr().wrapping_add(world as usize % BLOCK)));
+    }
+
     /// Some may be past `worlds`.
     #[inline]
     pub fn successors(&self, world: u32) -> &[u32] {
@@ -93,13 +99,18 @@ impl Block {
         let (agenda, size) = (walker.setting.agenda, walker.setting.batch_size());
         let anywhere = agenda.goals.iter().any(|goal| goal.kind == PropertyKind::EventuallyAlways);
         let mut sets = vec![Bits::empty(worlds.len()); SETS + 2 * agenda.promises.len()];
-        let (mut starts, mut wanted, mut words) = (vec![0], Vec::new(), Vec::new());
-        let (mut families, mut edges) = (Families::default(), 0);
+        let (mut starts, mut wanted, mut words) =
+            (Vec::with_capacity(worlds.len() + 1), Vec::new(), Vec::new());
+        starts.push(0);
+        let (mut edges, length) = (0, walker.packer.words());
 
         for first in worlds.clone().step_by(size) {
             walker.expand(store.keys(first..worlds.end.min(first + size)))?;
             judge.pack(&walker.rows, &mut words)?;
-            families.sort(&walker.batch);
+            // By world: how many successors it has, and then where its next one goes.
+            let mut places = [0; BATCH];
+            walker.batch.tags().iter().for_each(|tag| places[tag.parent()] += 1);
+            let mut are_open = [false; BATCH];
             let (batch, offset) = (&walker.batch, first - worlds.start);
             for (at, word) in words.iter().enumerate() {
                 let verdict = judge.of_world(*word, || walker.row(at))?;
@@ -117,15 +128,19 @@ impl Block {
                 if !batch.flags()[at].has(Flags::FAIR) {
                     sets[AT_REST].insert(world);
                 }
-                if is_open {
-                    for successor in families.of(at) {
-                        for word in batch.key(successor) {
-                            wanted.push(*word);
-                        }
-                    }
-                    edges += families.of(at).len() as u32;
-                }
+                are_open[at] = is_open;
+                edges += std::mem::replace(&mut places[at], edges) * u32::from(is_open);
                 starts.push(edges);
+            }
+            // The successors of the other worlds all go to one spare place at the end.
+            wanted.resize((edges as usize + 1) * length, 0);
+            for (key, tag) in batch.keys().chunks_exact(length).zip(batch.tags()) {
+                let place = if are_open[tag.parent()] { places[tag.parent()] } else { edges };
+                places[tag.parent()] += 1;
+                match key {
+                    [only] => wanted[place as usize] = *only,
+                    _ => wanted[place as usize * length..][..length].copy_from_slice(key),
+                }
             }
             for lost in &batch.lost {
                 let set = if lost.loss == Loss::LeavesBound { LEAVES } else { FAILS };
@@ -133,8 +148,8 @@ impl Block {
             }
         }
         let mut targets = Vec::with_capacity(edges as usize);
-        store.look_up(&wanted, is_whole, &mut targets);
-        starts.shrink_to_fit();
+        store.look_up(&wanted[..edges as usize * length], is_whole, &mut targets);
+
         Ok(Block { starts, targets, sets })
     }
 }

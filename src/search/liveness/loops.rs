@@ -8,29 +8,36 @@
 
 use super::bits::Bits;
 use super::moves::Moves;
+use super::sweeps;
 use crate::search::Setback;
 use crate::search::expand::Flags;
+use crate::search::store::prefetch;
 
-/// In `Finder::marks`. Any other mark is one more than the world's position on the stack.
+const MOST_PEELED: usize = 16;
+
+/// Tarjan's marks. Any other is one more than the world's position on the stack.
 const UNVISITED: u32 = 0;
-const MEMBER: u32 = u32::MAX - 1;
+
 const OUTSIDE: u32 = u32::MAX;
 
 /// What the component in hand does with one move.
 #[derive(Clone, Copy, Default)]
 struct Usage {
-    /// In how many worlds it is possible, and one more than the last of those.
+    /// In how many worlds it is possible.
     worlds: u32,
-    last: u32,
+    /// The latest group of worlds, and a bit for each of them that is counted.
+    group: usize,
+    seen: u64,
     taken: bool,
-    strong: bool,
+    flags: Flags,
 }
 
 struct Finder<'m, 'a, 's> {
     moves: &'m mut Moves<'a, 's>,
     /// A loop counts only if it has one of these worlds.
     must_meet: &'m Bits,
-    marks: Vec<u32>,
+    /// Those of the component in hand.
+    members: Bits,
     usages: Vec<Usage>,
     used: Vec<usize>,
     /// Parts of components, to be searched again.
@@ -45,47 +52,52 @@ pub fn fair_components(
     must_meet: &Bits,
 ) -> Result<Vec<Vec<u32>>, Setback> {
     let graph = moves.graph;
-    // Most edges lead to later worlds, so one sweep back removes nearly all that leads to no loop.
-    for world in (0..graph.worlds as u32).rev() {
-        if region.has(world) && !graph.successors(world).iter().any(|next| region.has(*next)) {
-            region.remove(world);
-        }
-    }
+    sweeps::trim(graph, &mut region);
     if !region.meets(must_meet) {
         return Ok(Vec::new());
     }
-    let marks =
-        (0..graph.worlds as u32).map(|world| if region.has(world) { UNVISITED } else { OUTSIDE });
     let mut finder = Finder {
         moves,
         must_meet,
-        marks: marks.collect(),
         usages: Vec::new(),
         used: Vec::new(),
+        members: Bits::empty(graph.worlds),
         remnants: Vec::new(),
         fair: Vec::new(),
     };
-    finder.search(region.iter())?;
+    // Giant components are peeled off by sweeps, for as long as that makes headway.
+    for _ in 0..MOST_PEELED {
+        let left = region.len();
+        let Some(pivot) = region.iter().nth(left / 2) else { break };
+        let Some(component) = sweeps::component(graph, &region, pivot) else { break };
+        finder.examine(&component.iter().collect::<Vec<_>>())?;
+        region = region.without(&component);
+        if component.len() < left / MOST_PEELED {
+            break;
+        }
+    }
+    let mut marks = vec![OUTSIDE; graph.worlds];
+    finder.remnants.push(region.iter().collect());
     while let Some(remnant) = finder.remnants.pop() {
-        remnant.iter().for_each(|world| finder.marks[*world as usize] = UNVISITED);
-        finder.search(remnant.into_iter())?;
+        remnant.iter().for_each(|world| marks[*world as usize] = UNVISITED);
+        finder.search(&remnant, &mut marks)?;
     }
     Ok(finder.fair)
 }
 
 impl Finder<'_, '_, '_> {
     /// Tarjan's algorithm, with its own stack of calls.
-    fn search(&mut self, roots: impl Iterator<Item = u32>) -> Result<(), Setback> {
+    fn search(&mut self, roots: &[u32], marks: &mut [u32]) -> Result<(), Setback> {
         let (graph, brake) = (self.moves.graph, self.moves.walker.setting.space.brake);
         let mut stack: Vec<u32> = Vec::new();
         // Each caller's mark, the edges that it has followed, and the least mark that it reaches.
         let mut callers: Vec<(u32, u32, u32)> = Vec::new();
-        for root in roots {
-            if self.marks[root as usize] != UNVISITED {
+        for &root in roots {
+            if marks[root as usize] != UNVISITED {
                 continue;
             }
             stack.push(root);
-            self.marks[root as usize] = 1;
+            marks[root as usize] = 1;
             callers.push((1, 0, 1));
             'calls: while let Some((mut mark, followed, mut least)) = callers.pop() {
                 brake.check()?;
@@ -93,7 +105,7 @@ impl Finder<'_, '_, '_> {
                 let mut at = followed as usize;
                 while let Some(&next) = edges.get(at) {
                     at += 1;
-                    let seen = self.marks.get(next as usize).copied().unwrap_or(OUTSIDE);
+                    let seen = marks.get(next as usize).copied().unwrap_or(OUTSIDE);
                     if seen != UNVISITED {
                         least = least.min(seen);
                         continue;
@@ -101,59 +113,75 @@ impl Finder<'_, '_, '_> {
                     callers.push((mark, at as u32, least));
                     stack.push(next);
                     (mark, least) = (stack.len() as u32, stack.len() as u32);
-                    self.marks[next as usize] = mark;
+                    marks[next as usize] = mark;
                     (edges, at) = (graph.successors(next), 0);
+                    for &later in edges {
+                        prefetch(marks.as_ptr().wrapping_add(later as usize));
+                        graph.prefetch(later);
+                    }
                 }
                 if let Some(caller) = callers.last_mut().filter(|_| least < mark) {
                     caller.2 = caller.2.min(least);
                     continue 'calls;
                 }
                 let component = &mut stack[mark as usize - 1..];
-                if component.len() > 1 && component.iter().any(|world| self.must_meet.has(*world)) {
-                    self.examine(component)?;
-                }
-                stack
-                    .drain(mark as usize - 1..)
-                    .for_each(|world| self.marks[world as usize] = OUTSIDE);
+                component.sort_unstable();
+                self.examine(component)?;
+                stack.drain(mark as usize - 1..).for_each(|world| marks[world as usize] = OUTSIDE);
             }
         }
         Ok(())
     }
 
-    fn examine(&mut self, component: &mut [u32]) -> Result<(), Setback> {
-        // In this order, the keys and edges are read from memory in one pass.
-        component.sort_unstable();
-        component.iter().for_each(|world| self.marks[*world as usize] = MEMBER);
-        self.used.drain(..).for_each(|number| self.usages[number] = Usage::default());
-        let Finder { marks, usages, used, .. } = self;
-        self.moves.each(component, |world, label, target| {
-            if label.flags().has(Flags::FAIR) {
-                usages.resize(usages.len().max(label.number() + 1), Usage::default());
-                let usage = &mut usages[label.number()];
-                if usage.worlds == 0 {
-                    used.push(label.number());
-                    usage.strong = label.flags().has(Flags::STRONGLY_FAIR);
+    /// The component is in ascending order, in which its keys and edges lie in memory.
+    fn examine(&mut self, component: &[u32]) -> Result<(), Setback> {
+        if component.len() < 2 || !component.iter().any(|world| self.must_meet.has(*world)) {
+            return Ok(());
+        }
+        let Finder { members, usages, used, .. } = self;
+        component.iter().for_each(|world| _ = members.insert(*world));
+        used.drain(..).for_each(|number| usages[number] = Usage::default());
+        self.moves.each(component, |at, label, target| {
+            if usages.len() <= label.number() {
+                usages.resize(label.number() + 1, Usage::default());
+            }
+            let usage = &mut usages[label.number()];
+            if usage.worlds == 0 {
+                used.push(label.number());
+                usage.flags = label.flags();
+            }
+            usage.possible_in(at);
+            usage.taken |= members.has(target);
+        })?;
+        let owed =
+            used.iter().map(|number| usages[*number]).filter(|usage| usage.is_owed(Flags::FAIR));
+        let is_hopeless = owed.clone().any(|usage| usage.worlds as usize == component.len());
+        if !is_hopeless && owed.clone().any(|usage| usage.is_owed(Flags::STRONGLY_FAIR)) {
+            self.moves.each(component, |at, label, _| {
+                if usages[label.number()].is_owed(Flags::STRONGLY_FAIR) {
+                    members.remove(component[at]);
                 }
-                usage.worlds +=
-                    u32::from(std::mem::replace(&mut usage.last, world + 1) != world + 1);
-                usage.taken = usage.taken || marks.get(target as usize) == Some(&MEMBER);
-            }
-        })?;
-        let untaken = || used.iter().map(|number| usages[*number]).filter(|usage| !usage.taken);
-        if untaken().any(|usage| usage.worlds as usize == component.len()) {
-            return Ok(());
-        }
-        if !untaken().any(|usage| usage.strong) {
+            })?;
+            self.remnants
+                .push(component.iter().copied().filter(|world| members.has(*world)).collect());
+        } else if !is_hopeless {
             self.fair.push(component.to_vec());
-            return Ok(());
         }
-        self.moves.each(component, |world, label, _| {
-            if usages.get(label.number()).is_some_and(|usage| usage.strong && !usage.taken) {
-                marks[world as usize] = OUTSIDE;
-            }
-        })?;
-        let remnant = component.iter().filter(|world| marks[**world as usize] == MEMBER);
-        self.remnants.push(remnant.copied().collect());
+        component.iter().for_each(|world| members.remove(*world));
         Ok(())
+    }
+}
+
+impl Usage {
+    /// Counts the world at this position, once. Worlds come mingled only within a group of 64.
+    fn possible_in(&mut self, at: usize) {
+        let seen =
+            if std::mem::replace(&mut self.group, at / 64) == at / 64 { self.seen } else { 0 };
+        self.seen = seen | 1 << (at % 64);
+        self.worlds += u32::from(self.seen != seen);
+    }
+
+    fn is_owed(self, fairness: Flags) -> bool {
+        self.flags.has(fairness) && !self.taken
     }
 }

@@ -8,6 +8,7 @@ mod cycle;
 mod graph;
 mod loops;
 mod moves;
+mod sweeps;
 
 use bits::Bits;
 pub use cycle::Edge;
@@ -83,7 +84,8 @@ impl<'g> Inquiry<'g> {
     }
 
     fn rule(&self, levels: &mut Levels, ruling: &mut Ruling) -> Result<(), Setback> {
-        let (graph, open) = (self.graph, self.open());
+        let (graph, mut open) = (self.graph, self.made.clone());
+        sweeps::spread(graph, &self.region, &mut open);
         let fails = open.meets(&graph.fails).then_some(Doubt::StepFails);
         ruling.doubt =
             fails.or(ruling.doubt).or(open.meets(&graph.leaves).then_some(Doubt::LeavesBound));
@@ -110,23 +112,6 @@ impl<'g> Inquiry<'g> {
         way.extend(&tail[1..]);
         ruling.lasso = Some(Lasso { rank, binding: self.binding, way, cycle });
         Ok(())
-    }
-
-    /// The worlds that a run can be in with the promise open.
-    fn open(&self) -> Bits {
-        let mut open = self.made.clone();
-        let mut behind = Vec::new();
-        for front in 0..self.graph.worlds as u32 {
-            behind.extend(open.has(front).then_some(front));
-            while let Some(world) = behind.pop() {
-                for &next in self.graph.successors(world) {
-                    if self.region.has(next) && open.insert(next) && next < front {
-                        behind.push(next);
-                    }
-                }
-            }
-        }
-        open
     }
 
     /// The best of `ends` to reach with the promise open, and the way there from where it was made.

@@ -2,7 +2,7 @@
 
 use super::graph::Graph;
 use crate::search::Setback;
-use crate::search::expand::{Families, Label};
+use crate::search::expand::{BATCH, Label};
 use crate::search::store::{Store, UNKNOWN};
 use crate::search::walker::Walker;
 
@@ -11,37 +11,35 @@ pub struct Moves<'a, 's> {
     pub store: &'a Store<'s>,
     pub walker: &'a mut Walker<'s>,
     keys: Vec<u64>,
-    families: Families,
 }
 
 impl<'a, 's> Moves<'a, 's> {
     pub fn new(graph: &'a Graph, store: &'a Store<'s>, walker: &'a mut Walker<'s>) -> Self {
-        Moves { graph, store, walker, keys: Vec::new(), families: Families::default() }
+        Moves { graph, store, walker, keys: Vec::new() }
     }
 
-    /// Visits each outcome in each of the worlds: the world, the move, and the world it leads to.
+    /// Visits each outcome in each of the worlds: the world's position, the move, and where it leads.
     /// That is [`UNKNOWN`] for one that fails or leaves the bound.
     pub fn each(
         &mut self,
         worlds: &[u32],
-        mut visit: impl FnMut(u32, Label, u32),
+        mut visit: impl FnMut(usize, Label, u32),
     ) -> Result<(), Setback> {
-        for worlds in worlds.chunks(self.walker.setting.batch_size()) {
+        let size = self.walker.setting.batch_size();
+        for (worlds, first) in worlds.chunks(size).zip((0..).step_by(size)) {
             self.keys.clear();
-            worlds.iter().for_each(|world| self.keys.extend_from_slice(self.store.key(*world)));
-            self.walker.expand(&self.keys)?;
-            self.walker.batch.lost.sort_by_key(|lost| lost.world);
-            let batch = &self.walker.batch;
-            self.families.sort(batch);
-            let mut lost = batch.lost.iter().peekable();
-            for (at, &world) in worlds.iter().enumerate() {
-                for (successor, target) in self.families.of(at).zip(self.graph.successors(world)) {
-                    visit(world, self.walker.expander.label(batch.tags()[successor]), *target);
-                }
-                while let Some(lost) = lost.next_if(|lost| lost.world == at) {
-                    visit(world, lost.label, UNKNOWN);
-                }
+            let mut targets = [&[][..]; BATCH].map(<[u32]>::iter);
+            for (&world, targets) in worlds.iter().zip(&mut targets) {
+                self.store.key(world).iter().for_each(|word| self.keys.push(*word));
+                *targets = self.graph.successors(world).iter();
             }
+            self.walker.list_moves(&self.keys)?;
+            let Walker { batch, expander, .. } = &*self.walker;
+            for &tag in batch.tags() {
+                let target = targets[tag.parent()].next().copied().unwrap_or(UNKNOWN);
+                visit(first + tag.parent(), expander.label(tag), target);
+            }
+            batch.lost.iter().for_each(|lost| visit(first + lost.world, lost.label, UNKNOWN));
         }
         Ok(())
     }

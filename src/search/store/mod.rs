@@ -9,6 +9,7 @@ mod recent;
 mod sieve;
 mod table;
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use pages::Pages;
@@ -109,15 +110,23 @@ impl<'s> Store<'s> {
         let words = if W == 0 { self.words } else { W };
         let (log, lines) = (self.log.view::<u64>(), self.table.view::<Line>());
         let table = Shards { lines, first: 0, total: lines.len(), per_shard: self.per_shard };
-        let mut ahead = keys.chunks_exact(words);
-        ahead.by_ref().take(LINES_AHEAD).for_each(|key| table.prefetch(hash(key)));
-        for key in keys.chunks_exact(words) {
-            ahead.next().inspect(|key| table.prefetch(hash(key)));
-            let number = table.sole(hash(key)).filter(|_| all_stored);
-            numbers.push(number.unwrap_or(UNKNOWN));
+        let first = numbers.len();
+        numbers.resize(first + keys.len() / words, UNKNOWN);
+        let key = |at: usize| keys.get(at * words..at * words + words);
+        (0..LINES_AHEAD).filter_map(key).for_each(|key| table.prefetch(hash(key)));
+        for (at, number) in numbers[first..].iter_mut().enumerate() {
+            key(at + LINES_AHEAD).inspect(|key| table.prefetch(hash(key)));
+            let (likely, is_sole) = table.guess(hash(&keys[at * words..][..words]));
+            let is_sure = is_sole & all_stored;
+            prefetch(log.as_ptr().wrapping_add(select_unpredictable(
+                is_sure,
+                0,
+                likely as usize * words,
+            )));
+            *number = select_unpredictable(is_sure, likely, UNKNOWN);
         }
         // The rest are settled apart, so that their branches and misses do not hold up the others.
-        let first = numbers.len() - keys.len() / words;
+
         for (key, number) in keys.chunks_exact(words).zip(&mut numbers[first..]) {
             if *number == UNKNOWN {
                 let found =

@@ -60,7 +60,7 @@ impl<'k> Sieve<'k> {
         let (keys, later) = (self.group(first, words), self.group(first + GROUP, words));
         for at in 0..keys.len() / words {
             later.get(at * words..at * words + words).inspect(|key| table.prefetch(hash(key)));
-            let number = table.likely(hash(&keys[at * words..][..words]));
+            let (number, _) = table.guess(hash(&keys[at * words..][..words]));
             prefetch(log.as_ptr().wrapping_add(number as usize * words));
             self.likely[at % GROUP] = number;
         }

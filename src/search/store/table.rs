@@ -106,16 +106,19 @@ impl<L: AsRef<[Line]>> Shards<L> {
     }
 
     /// The first number with this hash's tag in its own line; or any number, if there is none.
+    /// Also whether no other entry could have this hash.
     /// If the search will have to go on in the next line, that is fetched.
     #[inline(always)]
-    pub fn likely(&self, hash: u64) -> u32 {
+    pub fn guess(&self, hash: u64) -> (u32, bool) {
         let line = &self.lines.as_ref()[self.home(hash)];
         let matches = line.matches(tag(hash));
         prefetch(
             std::ptr::from_ref(line)
                 .wrapping_add(usize::from((matches == 0) & (line.len() == PER_LINE))),
         );
-        std::hint::select_unpredictable(matches != 0, line.number(matches), 0)
+        let is_sole =
+            (matches != 0) & (matches & matches.wrapping_sub(1) == 0) & (line.len() < PER_LINE);
+        (std::hint::select_unpredictable(matches != 0, line.number(matches), 0), is_sole)
     }
 
     /// The number that `is_it`; or else the line that has room for it.
@@ -136,15 +139,6 @@ impl<L: AsRef<[Line]>> Shards<L> {
             }
             at = self.after(at);
         }
-    }
-
-    /// For a key that is known to be stored: its number, if no other entry could be it.
-    #[inline(always)]
-    pub fn sole(&self, hash: u64) -> Option<u32> {
-        let line = &self.lines.as_ref()[self.home(hash)];
-        let matches = line.matches(tag(hash));
-        ((matches != 0) & (matches & matches.wrapping_sub(1) == 0) & (line.len() < PER_LINE))
-            .then_some(line.number(matches))
     }
 }
 
