@@ -144,7 +144,7 @@ impl<'m, S: Source> Rules<'m, S> {
             return offers.push((open, Offer::Open));
         }
         self.machine.refuel();
-        let (first, mut allowance) = (offers.len(), MAX_FUEL as usize);
+        let (first, mut allowance) = (offers.len(), MAX_FUEL);
         if self.offer_inputs(&mut open, step, 0, &mut allowance, offers).is_none() {
             offers.truncate(first);
             offers.push((open, Offer::Failed(Failure::out_of_fuel(step.span))));

@@ -57,7 +57,7 @@ impl<'m> Stepper<'m> {
         let draft = &mut self.rules.draft;
         let mut running: Vec<Machine> = Vec::new();
         let mut result = Ok(());
-        let mut allowance = MAX_FUEL as usize + inits.len();
+        let mut allowance = MAX_FUEL + inits.len();
         loop {
             match inits.get(running.len()).filter(|_| result.is_ok()) {
                 Some((init, this)) => {
@@ -211,7 +211,7 @@ impl<'m> Stepper<'m> {
                 let collection = self.evaluate(&self.model().blank, input.from, None, &binding)?;
                 let values = distinct(&collection).into_iter();
                 longer.extend(values.map(|value| [&binding[..], &[value]].concat()));
-                if longer.len() > MAX_FUEL as usize {
+                if longer.len() > MAX_FUEL {
                     return Err(Failure::out_of_fuel(property.span));
                 }
             }

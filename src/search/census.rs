@@ -134,7 +134,7 @@ fn count(
     let size = |part: &PartId| space.bytes(*part, space.part_in(row, *part)).len();
     source.decoded += source.parts.iter().map(size).sum::<usize>();
     // Which cell of several has the new value cannot be told without decoding them.
-    let is_sampled = source.cells.len() > 1 && world % 64 == 0;
+    let is_sampled = source.cells.len() > 1 && world.is_multiple_of(64);
     for &(cell, subject, receiver) in &source.cells {
         let own = counts.entry(subject).or_default();
         if source.decoded > MOST_DECODED && !is_sampled {

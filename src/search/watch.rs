@@ -148,7 +148,9 @@ impl Brake {
         };
         reason.inspect(|reason| self.pull(&mut state, *reason));
         drop(state);
-        if let Some(report) = options.progress.as_ref().filter(|_| tick % TICKS_PER_PROGRESS == 0) {
+        if let Some(report) =
+            options.progress.as_ref().filter(|_| tick.is_multiple_of(TICKS_PER_PROGRESS))
+        {
             let (states, depth) = (self.states.load(Relaxed), self.depth.load(Relaxed));
             let queue = states.saturating_sub(self.expanded.load(Relaxed));
             report(Progress { states, depth, queue, memory, elapsed });

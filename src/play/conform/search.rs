@@ -117,7 +117,8 @@ impl<'a> Search<'a> {
     /// they are, the rarer.
     fn pass(&mut self, now: &Checkpoint) {
         let last = self.checkpoints[self.checkpoints.len() - 1].level;
-        if now.level % SPACING != 0 || now.level < last + now.nodes[0].network.size() / 4 {
+        if !now.level.is_multiple_of(SPACING) || now.level < last + now.nodes[0].network.size() / 4
+        {
             return;
         }
         let meter = self.climber.meter;
