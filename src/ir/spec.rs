@@ -229,6 +229,11 @@ pub enum PropertyKind {
 }
 
 impl Spec {
+    /// Whether it has nothing to run or judge, and so is of use only as an import.
+    pub fn is_module(&self) -> bool {
+        self.actors.is_empty() && self.properties.is_empty() && self.scenarios.is_empty()
+    }
+
     pub fn has_faults(&self) -> bool {
         self.actors.iter().flat_map(|actor| &actor.steps).any(|step| step.kind.is_fault())
     }

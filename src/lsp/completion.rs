@@ -9,8 +9,8 @@ use gen_lsp_types::{
     self as lsp, CompletionItem, CompletionItemKind as Kind, TextDocumentPositionParams, Uri,
 };
 
+use super::client::Client;
 use super::positions::Lines;
-use super::server::Client;
 use super::vocabulary::{self, Place};
 use super::workspace::Workspace;
 use crate::analysis::{CURSOR, Symbol, SymbolKind, standard_modules};
@@ -43,7 +43,7 @@ pub(super) fn complete(
     }
     tokens.retain(|token| !token.is_comment());
     let line = before[before.rfind('\n').map_or(0, |at| at + 1)..start].trim();
-    if let Some(path) = line.strip_prefix("import") {
+    if let ("import", path) = line.split_at(line.find(|it| !is_letter(it)).unwrap_or(line.len())) {
         let prefix = match path.trim() {
             "" => "std.",
             "std." => "",

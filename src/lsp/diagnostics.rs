@@ -115,7 +115,9 @@ fn converted(workspace: &Workspace, view: &View, diagnostic: &Diagnostic) -> lsp
 }
 
 pub(super) fn fixes(workspace: &Workspace, params: lsp::CodeActionParams) -> Vec<lsp::CodeAction> {
-    if params.context.only.is_some_and(|kinds| !kinds.contains(&CodeActionKind::QuickFix)) {
+    // Kinds form a tree, whose root is the empty one.
+    let has_fixes = |kind| matches!(kind, CodeActionKind::QuickFix | CodeActionKind::Empty);
+    if params.context.only.is_some_and(|kinds| !kinds.into_iter().any(has_fixes)) {
         return Vec::new();
     }
     let view = workspace.view(&params.text_document.uri);

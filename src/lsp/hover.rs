@@ -2,7 +2,7 @@
 
 use gen_lsp_types::{self as lsp, MarkupContent, MarkupKind, TextDocumentPositionParams};
 
-use super::server::Client;
+use super::client::Client;
 use super::view::{OWN, View, touches};
 use super::vocabulary;
 use super::workspace::Workspace;

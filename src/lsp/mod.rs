@@ -3,6 +3,7 @@
 //! One thread answers every message in order. Diagnostics wait until no message does, so a burst of
 //! edits is analysed once and a request never queues behind them. Only verdicts run elsewhere.
 
+mod client;
 mod completion;
 mod diagnostics;
 mod hover;

@@ -4,7 +4,7 @@ use gen_lsp_types::{
     self as lsp, DocumentSymbol, FoldingRangeKind, SymbolInformation, SymbolKind as Kind, Uri,
 };
 
-use super::server::Client;
+use super::client::Client;
 use super::view::{OWN, View};
 use super::workspace::Workspace;
 use crate::source::Span;

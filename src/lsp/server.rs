@@ -1,4 +1,4 @@
-//! The life of a connection: capabilities, the loop of messages, and who handles which.
+//! The life of a connection: the loop of messages, and who handles which.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -7,6 +7,7 @@ use gen_lsp_types::{self as lsp, Uri};
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, json};
 
+use super::client::Client;
 use super::diagnostics::Published;
 use super::verdicts::Verdicts;
 use super::workspace::{Document, Workspace, path_of};
@@ -14,16 +15,6 @@ use super::{completion, diagnostics, hover, navigation, outline, rename, signatu
 
 /// How often a background check is asked whether it has finished.
 const POLL: Duration = Duration::from_millis(10);
-
-/// What the client can do, and what it asked for.
-pub(super) struct Client {
-    pub snippets: bool,
-    pub markdown: bool,
-    pub nested_symbols: bool,
-    refreshes_lenses: bool,
-    watches_files: bool,
-    verdicts: bool,
-}
 
 struct Server<'a> {
     connection: &'a Connection,
@@ -42,10 +33,11 @@ type Failure = (ErrorCode, String);
 pub(super) fn serve(connection: &Connection) -> bool {
     let Ok((id, params)) = connection.initialize_start() else { return false };
     let server_info = json!({ "name": "feynman", "version": env!("CARGO_PKG_VERSION") });
-    let result = json!({ "capabilities": capabilities(), "serverInfo": server_info });
+    let client = Client::new(&params);
+    let result = json!({ "capabilities": client.offer(), "serverInfo": server_info });
     let mut server = Server {
         connection,
-        client: Client::new(&params),
+        client,
         workspace: Workspace::new(folders(&params)),
         verdicts: Verdicts::default(),
         published: Published::default(),
@@ -58,57 +50,12 @@ pub(super) fn serve(connection: &Connection) -> bool {
     server.shut_down
 }
 
-fn capabilities() -> Value {
-    json!({
-        "positionEncoding": "utf-16",
-        "textDocumentSync": {
-            "openClose": true,
-            "change": lsp::TextDocumentSyncKind::Incremental,
-            "save": { "includeText": false },
-        },
-        "hoverProvider": true,
-        "definitionProvider": true,
-        "implementationProvider": true,
-        "referencesProvider": true,
-        "documentHighlightProvider": true,
-        "renameProvider": { "prepareProvider": true },
-        "documentSymbolProvider": true,
-        "workspaceSymbolProvider": true,
-        "foldingRangeProvider": true,
-        "completionProvider": { "triggerCharacters": [".", "@"] },
-        "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
-        "semanticTokensProvider": { "legend": tokens::legend(), "full": true },
-        "inlayHintProvider": true,
-        "documentFormattingProvider": true,
-        "codeActionProvider": { "codeActionKinds": ["quickfix"] },
-        "codeLensProvider": { "resolveProvider": false },
-    })
-}
-
 fn folders(params: &Value) -> Vec<std::path::PathBuf> {
     let listed = params["workspaceFolders"].as_array().into_iter().flatten().map(|it| &it["uri"]);
     let uris = listed.chain([&params["rootUri"]]).filter_map(|uri| Uri::parse(uri.as_str()?).ok());
     let mut folders: Vec<_> = uris.map(|uri| path_of(&uri)).collect();
     folders.dedup();
     folders
-}
-
-impl Client {
-    fn new(params: &Value) -> Self {
-        let capability = |path: &str| params["capabilities"].pointer(path).unwrap_or(&Value::Null);
-        let formats = capability("/textDocument/hover/contentFormat").as_array();
-        Self {
-            snippets: capability("/textDocument/completion/completionItem/snippetSupport") == true,
-            markdown: formats.is_some_and(|formats| formats.iter().any(|it| it == "markdown")),
-            nested_symbols: capability(
-                "/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport",
-            ) == true,
-            refreshes_lenses: capability("/workspace/codeLens/refreshSupport") == true,
-            watches_files: capability("/workspace/didChangeWatchedFiles/dynamicRegistration")
-                == true,
-            verdicts: params["initializationOptions"]["verdicts"] != false,
-        }
-    }
 }
 
 /// Turns a panic into a failure, so that one fault does not end the server.
@@ -232,7 +179,7 @@ impl Server<'_> {
         }
         let (workspace, client) = (&mut self.workspace, &self.client);
         let refused = |reason| (ErrorCode::RequestFailed, reason);
-        Ok(match method {
+        let mut answer = match method {
             "shutdown" => {
                 self.shut_down = true;
                 self.verdicts = Verdicts::default();
@@ -261,7 +208,9 @@ impl Server<'_> {
             "textDocument/completion" => {
                 json!(completion::complete(workspace, client, parsed(params)?))
             }
-            "textDocument/signatureHelp" => json!(signature::help(workspace, parsed(params)?)),
+            "textDocument/signatureHelp" => {
+                json!(signature::help(workspace, client, parsed(params)?))
+            }
             "textDocument/semanticTokens/full" => json!(tokens::all(workspace, parsed(params)?)),
             "textDocument/inlayHint" => json!(hover::inlay_types(workspace, parsed(params)?)),
             "textDocument/formatting" => json!(diagnostics::format(workspace, parsed(params)?)),
@@ -273,7 +222,9 @@ impl Server<'_> {
                     format!("feynman does not answer `{method}`"),
                 ));
             }
-        })
+        };
+        client.simplify(method, &mut answer);
+        Ok(answer)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use gen_lsp_types::{self as lsp, TextDocumentPositionParams};
 
+use super::client::Client;
 use super::completion::candidates;
 use super::view::OWN;
 use super::workspace::Workspace;
@@ -63,6 +64,7 @@ fn parameters(detail: &str) -> Vec<&str> {
 
 pub(super) fn help(
     workspace: &mut Workspace,
+    client: &Client,
     at: TextDocumentPositionParams,
 ) -> Option<lsp::SignatureHelp> {
     let uri = at.text_document.uri;
@@ -84,9 +86,17 @@ pub(super) fn help(
         call.label.is_some_and(|label| part.split([':', ' ']).next() == Some(label.text(&text)))
     };
     let active = parameters.iter().position(is_labelled).unwrap_or(call.commas);
-    let parameter = |part: &str| lsp::ParameterInformation {
-        label: lsp::ParameterInformationLabel::String(part.to_owned()),
-        documentation: None,
+    // A client that is given a text finds it by searching, and may find it too early.
+    let mut rest = symbol.detail.find('(').unwrap_or_default();
+    let column = |offset: usize| symbol.detail[..offset].encode_utf16().count() as u32;
+    let parameter = |part: &str| {
+        let start = rest + symbol.detail[rest..].find(part).unwrap_or_default();
+        rest = start + part.len();
+        let label = match client.parameter_offsets {
+            true => lsp::ParameterInformationLabel::Tuple((column(start), column(rest))),
+            false => lsp::ParameterInformationLabel::String(part.to_owned()),
+        };
+        lsp::ParameterInformation { label, documentation: None }
     };
     let signature = lsp::SignatureInformation {
         label: symbol.detail.clone(),

@@ -55,7 +55,7 @@ impl Drop for Check {
 impl Verdicts {
     pub fn start(&mut self, view: &View) {
         let compiled = &view.analysis.compiled;
-        let Some(spec) = &compiled.spec else { return };
+        let Some(spec) = compiled.spec.as_ref().filter(|spec| !spec.is_module()) else { return };
         if self.checks.get(view.path(OWN)).is_some_and(|check| check.sources == compiled.sources) {
             return;
         }

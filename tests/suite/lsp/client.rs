@@ -14,6 +14,8 @@ use tempfile::TempDir;
 pub const CURSOR: &str = "§";
 
 pub struct Client {
+    /// The server's capabilities.
+    pub offered: Value,
     connection: Connection,
     server: JoinHandle<bool>,
     folder: TempDir,
@@ -82,9 +84,12 @@ impl Client {
             last_id: 0,
             open: HashMap::new(),
             inbox: Vec::new(),
+            offered: Value::Null,
         };
         let params = json!({ "rootUri": root, "capabilities": capabilities, "initializationOptions": options });
-        assert_eq!(client.request("initialize", params)["serverInfo"]["name"], "feynman");
+        let mut answer = client.request("initialize", params);
+        assert_eq!(answer["serverInfo"]["name"], "feynman");
+        client.offered = answer["capabilities"].take();
         client.notify("initialized", json!({}));
         client
     }

@@ -52,6 +52,7 @@ fn completion_knows_its_context() {
         ("BODY", "role = Role.§", "Leader Follower", "log"),
         ("BODY", "§", "first log send reply either", "actor on do"),
         ("BODY", "fi§", "first", "actor"),
+        ("BODY", "importance = fi§", "first", "actor"),
         ("BODY", "let n = §", "first log Leader pick msg sender max", "send n"),
         ("BODY", "let n: §", "Int Entry Node", "log send msg"),
         ("BODY", "send §", "Ask", "reply"),

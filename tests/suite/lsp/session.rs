@@ -174,6 +174,50 @@ fn verdicts_can_be_turned_off() {
     assert_eq!(client.request("textDocument/codeLens", client.document("spec.fey")), json!([]));
 }
 
+#[test]
+fn a_module_gets_no_verdict() {
+    let mut client = Client::new();
+    client.show("spec.fey", "fn double(x: Int): Int = 2 * x");
+    client.notify("textDocument/didSave", client.document("spec.fey"));
+    // Checks take turns, so the module's would be over before the next one is.
+    client.show("next.fey", "actor A {}");
+    client.notify("textDocument/didSave", client.document("next.fey"));
+    let is_stuck = |params: &Value| params["diagnostics"].to_string().contains("stuck");
+    assert_eq!(
+        client.expect("textDocument/publishDiagnostics", is_stuck)["uri"],
+        client.uri("next.fey")
+    );
+}
+
+#[test]
+fn a_client_gets_only_what_it_says_that_it_can_take() {
+    let able = json!({ "textDocument": {
+        "rename": { "prepareSupport": true },
+        "codeAction": { "codeActionLiteralSupport": { "codeActionKind": { "valueSet": [] } } },
+        "documentSymbol": { "symbolKind": { "valueSet": [] } },
+        "signatureHelp": {
+            "signatureInformation": { "parameterInformation": { "labelOffsetSupport": true } },
+        },
+    }});
+    let answers = |capabilities| {
+        let mut client = Client::with(capabilities, Value::Null);
+        let text = "record Pair(ab: Int, b: Int)\nconst pair = Pair(1, §2)";
+        let help = client.ask("signatureHelp", text);
+        let symbols = client.ask("documentSymbol", text);
+        let (offered, parameter) = (&client.offered, &help["signatures"][0]["parameters"][1]);
+        json!([
+            offered["renameProvider"],
+            offered["codeActionProvider"],
+            symbols[0]["kind"],
+            parameter["label"]
+        ])
+    };
+    let all =
+        json!([{ "prepareProvider": true }, { "codeActionKinds": ["quickfix"] }, 23, [21, 27]]);
+    assert_eq!(answers(able), all);
+    assert_eq!(answers(json!({})), json!([true, false, 13, "b: Int"]));
+}
+
 /// CI installs Neovim. Elsewhere, `cargo test` should not need it.
 #[test]
 fn neovim_gets_diagnostics_hover_rename_and_formatting() {
