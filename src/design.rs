@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::analysis::{self, Files};
-use crate::diagnostic::{Diagnostic, nearest, render_plain};
+use crate::diagnostic::{Diagnostic, abridged, nearest, render_plain};
 use crate::ir::{PropertyId, Scenario, Settings, Spec, symmetry};
 use crate::model::Model;
 use crate::play::play;
@@ -45,6 +45,7 @@ impl Checked {
     /// Compiles the spec at `path`, reading it and its imports from `files`.
     pub fn new(path: &Path, files: Arc<dyn Files>) -> Result<Checked, Refusal> {
         let analysis::Compiled { spec, sources, diagnostics } = analysis::compile(path, files);
+        let diagnostics = abridged(diagnostics);
         match spec {
             Some(spec) => Ok(Checked { spec, sources, warnings: diagnostics }),
             None => Err(Refusal { diagnostics, sources }),
@@ -55,7 +56,7 @@ impl Checked {
         let sources = self.sources.clone();
         let program = match Program::new(&self.spec, settings) {
             Ok(program) => program,
-            Err(diagnostics) => return Err(Refusal { diagnostics, sources }),
+            Err(errors) => return Err(Refusal { diagnostics: abridged(errors), sources }),
         };
         let mut warnings = self.warnings.clone();
         if program.spec.actors.iter().any(|actor| actor.symmetric.is_some()) {

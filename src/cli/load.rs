@@ -49,7 +49,14 @@ impl SpecArguments {
     /// Compiles the spec and prints its warnings.
     pub fn load(&self) -> Result<Design, Refusal> {
         let origin = self.origin()?;
-        let design = origin.compile()?.design(&self.settings())?;
+        let checked = origin.compile()?;
+        if checked.spec.is_module() {
+            let mistake =
+                format!("`{}` has no actor, so nothing can happen", origin.path.display());
+            let hint = "declare one with `actor`; `feynman new` writes a spec to start from";
+            return Err(Diagnostic::error(mistake).hint(hint).into());
+        }
+        let design = checked.design(&self.settings())?;
         output::diagnostics(&design.warnings, &design.sources);
         Ok(Design { built_in: origin.built_in, ..design })
     }

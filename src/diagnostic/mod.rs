@@ -6,6 +6,9 @@ pub use render::{harmless, render, render_plain};
 
 use crate::source::Span;
 
+/// Nobody reads more, and showing each takes a pass over its file.
+pub const MAX_DIAGNOSTICS: usize = 200;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     Error,
@@ -68,6 +71,17 @@ impl Diagnostic {
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
+}
+
+/// Of too many, the first errors and then warnings, and a last one that counts the rest.
+pub fn abridged(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    if diagnostics.len() > MAX_DIAGNOSTICS {
+        diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
+        let rest = diagnostics.split_off(MAX_DIAGNOSTICS - 1);
+        let message = format!("{} more errors or warnings are not shown", rest.len());
+        diagnostics.push(Diagnostic::new(rest[0].severity, message));
+    }
+    diagnostics
 }
 
 /// The candidate that `name` is most likely a typo of, if any is close.

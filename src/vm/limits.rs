@@ -15,8 +15,8 @@ pub const MAX_STRING: usize = 1_000_000;
 pub const MAX_PARTS: usize = 10_000_000;
 /// Of values inside each other.
 pub const MAX_NESTING: usize = 1_000;
-/// What fuel does not count. Calling a lambda is one operation, making an element is two, and
-/// comparing or moving four elements is one.
+/// What fuel does not count. Calling a lambda is one operation, making an element is four, and
+/// comparing or moving four elements is one. So one step can take at most 400 MB for its values.
 pub const MAX_WORK: usize = 100_000_000;
 /// For all calls under way.
 pub(super) const MAX_REGISTERS: usize = 1 << 24;
@@ -57,7 +57,7 @@ impl Meter {
     /// Counts values that are made or copied.
     #[inline]
     pub fn make(&mut self, values: usize) -> Fallible {
-        self.work(2 * values)
+        self.work(4 * values)
     }
 
     /// Counts a new record or collection of so many items, and the memory that it takes itself.

@@ -281,6 +281,8 @@ impl Machine {
             kind = FailureKind::OrderMatters;
         }
         let context = host.listening().then(|| Box::new(self.context(here, program, host)));
+        // The step is run again to explain it, and its values may be huge.
+        clear(&mut self.registers[..self.position.top as usize]);
         Failure { kind, span: span.unwrap_or(code.spans[here as usize]), context }
     }
 

@@ -8,10 +8,13 @@ mod conform;
 mod docs;
 mod explore;
 mod exports;
+mod files;
 mod fmt;
 mod format;
 mod language;
 mod library;
+#[cfg(target_os = "linux")]
+mod limits;
 mod lsp;
 mod reports;
 mod scenarios;
