@@ -100,10 +100,17 @@ fn patched(
     bytes: &mut Vec<u8>,
 ) -> Result<u32, Setback> {
     space.brake.check()?;
-    let mut former = space.bytes(part, id);
     bytes.clear();
-    if !matches!(patch, Patch::Append(element) if codec::push(former, element, bytes)) {
-        let mut value = codec::decode(&mut former);
+    if let Patch::Append(element) = patch {
+        codec::encode(element, bytes);
+        if let Some(longer) = space.extend(part, id, bytes) {
+            return Ok(longer);
+        }
+        bytes.clear();
+    }
+    let former = space.bytes(part, id);
+    if !matches!(patch, Patch::Append(element) if codec::push(&former, element, bytes)) {
+        let mut value = codec::decode(&mut &former[..]);
         patch.apply(space.model, &mut value);
         codec::encode(&value, bytes);
     }

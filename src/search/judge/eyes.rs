@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
-use super::automaton::Automaton;
+use super::remember;
 use super::sights::{Look, Probe};
 use crate::ids::id;
 use crate::model::{CellId, Draft};
 use crate::search::Setback;
 use crate::search::space::{Home, Interner, PartId, Space, codec};
-use crate::value::Value;
+
 use crate::vm::{FailureKind, Machine};
 
 id!(EyeId => Eye);
@@ -34,8 +35,9 @@ pub struct Eye {
     /// By the part's id; `u32::MAX` where not yet known.
     views: Vec<u32>,
     seen: Interner,
-    /// Present if every glance folds.
-    automaton: Option<Automaton>,
+    /// If every glance folds, a history's view follows from the view before and the last element.
+    folds: bool,
+    after: HashMap<(u32, SmallVec<[u8; 16]>), u32>,
 }
 
 pub struct Eyes<'s> {
@@ -87,13 +89,14 @@ impl<'s> Eyes<'s> {
                 let folds = glances
                     .iter()
                     .all(|glance| matches!(glance, Glance::Probe(probe) if probe.folds));
-                let automaton = folds.then(Automaton::default);
+
                 self.all.push(Eye {
                     part,
                     glances,
                     views: Vec::new(),
                     seen: Interner::default(),
-                    automaton,
+                    folds,
+                    after: HashMap::default(),
                 });
                 EyeId::new(self.all.len() - 1)
             })
@@ -114,31 +117,26 @@ impl<'s> Eyes<'s> {
     fn look(&mut self, eye: EyeId, id: u32) -> Result<u32, Setback> {
         let (space, part) = (self.space, self.all[eye].part);
         space.brake.check()?;
-        let mut automaton = self.all[eye].automaton.take();
-        let view = match (&mut automaton, codec::list_elements(space.bytes(part, id))) {
-            (Some(automaton), Some((_, elements))) => automaton.run(elements, |count| {
-                space.brake.check().ok()?;
-                let mut bytes = elements;
-                self.see(
-                    eye,
-                    [Value::List((0..count).map(|_| codec::decode(&mut bytes)).collect())],
-                )
-            }),
-            _ => None,
-        };
-        let view = view.or_else(|| self.see(eye, space.values(part, id))).unwrap_or(BLIND);
+        let mut step = None;
+        if let Some((shorter, element)) = space.link(part, id).filter(|_| self.all[eye].folds) {
+            let before = Some(self.view(eye, shorter)?).filter(|view| *view != BLIND);
+            step = before.map(|view| (view, SmallVec::from_slice(element)));
+        }
+        let known = step.as_ref().and_then(|step| self.all[eye].after.get(step)).copied();
+        let view = known.unwrap_or_else(|| self.see(eye, id));
         let eye = &mut self.all[eye];
-        eye.automaton = automaton;
+        if let Some(step) = step.filter(|_| known.is_none()) {
+            remember(&mut eye.after, step, view);
+        }
         eye.views.resize(eye.views.len().max(id as usize + 1), u32::MAX);
         eye.views[id as usize] = view;
         Ok(view)
     }
 
-    /// The view of the part's cells when they have these values, unless the eye is blind to them.
-    fn see(&mut self, eye: EyeId, values: impl IntoIterator<Item = Value>) -> Option<u32> {
+    fn see(&mut self, eye: EyeId, id: u32) -> u32 {
         let (model, eye) = (self.space.model, &self.all[eye]);
         let cells = &self.space.layout.parts[eye.part].cells;
-        for (cell, value) in cells.iter().zip(values) {
+        for (cell, value) in cells.iter().zip(self.space.values(eye.part, id)) {
             self.draft.cells[cell.index()] = value;
         }
         self.bytes.clear();
@@ -168,6 +166,6 @@ impl<'s> Eyes<'s> {
         for cell in cells {
             self.draft.cells[cell.index()].clone_from(&model.blank().cells[cell.index()]);
         }
-        (!blind).then(|| eye.seen.intern(&self.bytes))
+        if blind { BLIND } else { eye.seen.intern(&self.bytes) }
     }
 }

@@ -4,7 +4,6 @@
 //! that misses, each clause is remembered under the views of the parts that it looks at. Only when
 //! that misses too does the interpreter run.
 
-mod automaton;
 mod eyes;
 mod packing;
 mod question;

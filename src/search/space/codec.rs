@@ -16,10 +16,11 @@ const LIST: u8 = 8;
 const SET: u8 = 9;
 const BAG: u8 = 10;
 const MAP: u8 = 11;
-/// No value starts with this, so it can stand for the lack of one.
+/// No value starts with these, so they can stand for the lack of one, and for a list kept as a link.
 pub const FAILED: u8 = 12;
+pub const LINK: u8 = 13;
 /// This tag and those above it are the Ints from zero up.
-const SMALL: u8 = 13;
+const SMALL: u8 = 14;
 
 pub fn encode(value: &Value, bytes: &mut Vec<u8>) {
     let tag = match value {
@@ -88,14 +89,23 @@ pub fn decode(bytes: &mut &[u8]) -> Value {
     }
 }
 
+pub fn begin_list(length: u64, bytes: &mut Vec<u8>) {
+    bytes.push(LIST);
+    put(length, bytes);
+}
+
 /// Encodes a list with one more element, without decoding it. Does nothing for any other value.
 pub fn push(list: &[u8], element: &Value, bytes: &mut Vec<u8>) -> bool {
     let Some((count, elements)) = list_elements(list) else { return false };
-    bytes.push(LIST);
-    put(count + 1, bytes);
+    begin_list(count + 1, bytes);
     bytes.extend_from_slice(elements);
     encode(element, bytes);
     true
+}
+
+/// `false` is certain, and `true` is likely.
+pub fn may_hold_instances(values: &[u8]) -> bool {
+    values.contains(&INSTANCE)
 }
 
 /// If the value is a list: how many elements it has, and their bytes.
@@ -159,7 +169,7 @@ mod tests {
 
     #[test]
     fn values_come_back_whole() {
-        let ints = [0, 242, 243, -1, i64::MAX, i64::MIN].map(Value::Int);
+        let ints = [0, 241, 242, -1, i64::MAX, i64::MIN].map(Value::Int);
         let instance = Value::Instance(Instance { actor: ActorId(200), index: 999 });
         let text = Value::String(Arc::new("é".repeat(100)));
         let map = Value::map([(instance, Value::bag(ints.clone())), (text, Value::None)]);

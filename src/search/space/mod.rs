@@ -3,6 +3,7 @@
 //! Each part's value is interned to a small id, and so is each slot's row of part ids. A world is a
 //! row of slot ids, packed into a key. The mapping is one to one, so storing keys is exact.
 
+mod chain;
 pub mod codec;
 mod format;
 mod interner;
@@ -10,6 +11,7 @@ mod layout;
 mod plan;
 mod reader;
 
+use std::borrow::Cow;
 use std::sync::{PoisonError, RwLock};
 
 use smallvec::SmallVec;
@@ -34,6 +36,8 @@ pub struct Space<'m> {
     /// Numbers the moves, for fairness.
     pub moves: Interner,
     parts: Vec<Interner>,
+    /// By part: whether it is a list that is only ever pushed to.
+    histories: Vec<bool>,
     /// Only for slots of several parts. Another slot's id is its part's.
     slots: Vec<Option<Interner>>,
     format: RwLock<Format>,
@@ -45,9 +49,12 @@ impl<'m> Space<'m> {
     pub fn new(model: &'m Model, plan: Plan, brake: &'m Brake, sparse: bool) -> Self {
         let layout = Layout::new(model, &plan);
         let fused = |slot: &layout::Slot| (slot.parts().len() > 1).then(Interner::default);
+        let pushed = plan::only_pushed_to(model);
+        let is_history = |part: &layout::Part| matches!(part.cells[..], [cell] if pushed.contains(&model.shape.first_like(cell, part.owner)));
         Space {
             model,
             plan,
+            histories: layout.parts.iter().map(is_history).collect(),
             brake,
             moves: Interner::default(),
             parts: layout.parts.iter().map(|_| Interner::default()).collect(),
@@ -66,18 +73,40 @@ impl<'m> Space<'m> {
         own.map_or_else(|| self.part_values(self.layout.slots[slot].first()), Interner::len)
     }
 
-    pub fn bytes(&self, part: PartId, id: u32) -> &[u8] {
-        self.parts[part.index()].get(id)
+    /// The part's cells, encoded one after another.
+    pub fn bytes(&self, part: PartId, id: u32) -> Cow<'_, [u8]> {
+        chain::whole(&self.parts[part.index()], id)
     }
 
     /// One value for each of the part's cells.
     pub fn values(&self, part: PartId, id: u32) -> impl Iterator<Item = Value> {
-        let mut bytes = self.bytes(part, id);
-        std::iter::from_fn(move || (!bytes.is_empty()).then(|| codec::decode(&mut bytes)))
+        let (bytes, mut at) = (self.bytes(part, id), 0);
+        std::iter::from_fn(move || {
+            let mut rest = Some(&bytes[at..]).filter(|rest| !rest.is_empty())?;
+            let value = codec::decode(&mut rest);
+            at = bytes.len() - rest.len();
+            Some(value)
+        })
     }
 
     pub fn intern_bytes(&self, part: PartId, bytes: &[u8]) -> u32 {
-        self.parts[part.index()].intern(bytes)
+        let values = &self.parts[part.index()];
+        if self.histories[part.index()] {
+            chain::intern(values, bytes)
+        } else {
+            values.intern(bytes)
+        }
+    }
+
+    /// For a history that is stored as a link: the id of the one before, and the last element.
+    pub fn link(&self, part: PartId, id: u32) -> Option<(u32, &[u8])> {
+        chain::link(self.parts[part.index()].get(id))
+    }
+
+    /// The id of a history with one more element, if that is stored as a link.
+    pub fn extend(&self, part: PartId, id: u32, element: &[u8]) -> Option<u32> {
+        self.histories[part.index()]
+            .then(|| chain::extend(&self.parts[part.index()], id, element))?
     }
 
     /// The id of what a part holds in these cells.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::{PartId, SlotId, Space};
-use crate::ir::{Access, ActorId, Root, StmtKind};
+use crate::ir::{Access, ActorId, Change, Place, Root, StmtKind};
 use crate::model::{CellId, Model, World};
 use crate::search::group::Group;
 use crate::value::{Instance, Value};
@@ -134,20 +134,29 @@ impl Plan {
 
 /// The variables that some code changes one element of.
 fn written_by_key(model: &Model) -> HashSet<CellId> {
+    changed(model, |place, _| matches!(place.path.first(), Some(Access::Index(_))))
+}
+
+pub fn only_pushed_to(model: &Model) -> HashSet<CellId> {
+    let is_push =
+        |place: &Place, change: &Change| place.path.is_empty() && matches!(change, Change::Push(_));
+    &changed(model, is_push) - &changed(model, |place, change| !is_push(place, change))
+}
+
+/// The variables that some code changes in this way.
+fn changed(model: &Model, is_so: impl Fn(&Place, &Change) -> bool) -> HashSet<CellId> {
     let mut cells = HashSet::default();
     for function in &model.spec().functions {
         function.walk_statements(&mut |stmt| {
-            let StmtKind::Change(place, _) = &stmt.kind else { return };
-            let state = match (place.root, function.actor, place.path.first()) {
-                (Root::Shared(shared), _, Some(Access::Index(_))) => State::Shared(shared),
-                (Root::Var(var), Some(actor), Some(Access::Index(_)))
-                    if model.program.counts[actor.index()] > 0 =>
-                {
+            let StmtKind::Change(place, change) = &stmt.kind else { return };
+            let state = match (place.root, function.actor) {
+                (Root::Shared(shared), _) => State::Shared(shared),
+                (Root::Var(var), Some(actor)) if model.program.counts[actor.index()] > 0 => {
                     State::Var(Instance { actor, index: 0 }, var)
                 }
                 _ => return,
             };
-            cells.insert(model.shape.cell(state));
+            cells.extend(is_so(place, change).then(|| model.shape.cell(state)));
         });
     }
     cells

@@ -49,13 +49,25 @@ impl<'s> Swaps<'s> {
     }
 
     fn part(&mut self, part: PartId, id: u32, image: PartId, a: Instance, b: Instance) -> u32 {
-        *self.parts.entry((part, id, a, b.index)).or_insert_with(|| {
-            self.bytes.clear();
-            for value in self.space.values(part, id) {
-                codec::encode(&value.renamed(&exchange(a, b)), &mut self.bytes);
-            }
-            self.space.intern_bytes(image, &self.bytes)
-        })
+        let space = self.space;
+        if let Some(known) = self.parts.get(&(part, id, a, b.index)) {
+            return *known;
+        }
+        let link = space.link(part, id);
+        let shorter = link.map(|(shorter, _)| self.part(part, shorter, image, a, b));
+        let former = link.map_or_else(|| space.bytes(part, id), |(_, element)| element.into());
+        if link.is_none() && part == image && !codec::may_hold_instances(&former) {
+            return id;
+        }
+        let mut values = &former[..];
+        self.bytes.clear();
+        while !values.is_empty() {
+            codec::encode(&codec::decode(&mut values).renamed(&exchange(a, b)), &mut self.bytes);
+        }
+        let linked = shorter.and_then(|shorter| space.extend(image, shorter, &self.bytes));
+        let renamed = linked.unwrap_or_else(|| space.intern_bytes(image, &self.bytes));
+        self.parts.insert((part, id, a, b.index), renamed);
+        renamed
     }
 }
 
