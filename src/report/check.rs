@@ -238,6 +238,7 @@ fn symmetry(narrator: &Narrator, row: &search::Symmetry) -> SymmetryRow {
         Unused::From => "the search starts from a scenario's end",
         Unused::OrderMatters => "the order of the instances can decide whether there is an error",
         Unused::TooFew => "there are fewer than two instances",
+        Unused::NoGain => "nearly every world has a value of its own, so it would save nothing",
     });
     let refuted = row.refuted.as_ref();
     SymmetryRow {

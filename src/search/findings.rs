@@ -70,6 +70,8 @@ pub enum Unused {
     OrderMatters,
     /// There are fewer than two instances.
     TooFew,
+    /// Nearly every world has a value of its own, whose renamings cost as much as the worlds saved.
+    NoGain,
 }
 
 #[derive(Clone, Debug)]

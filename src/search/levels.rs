@@ -11,8 +11,9 @@ use super::notes::Notes;
 use super::scout::Scout;
 use super::space::{Packer, Plan};
 use super::store::{Merger, Parcel, Store};
+use super::symmetry::MOST_RENAMINGS;
 use super::walker::Setting;
-use super::{AfterFinding, Setback, Stop};
+use super::{AfterFinding, Setback, Stop, Unused};
 use crate::model::World;
 
 const ROUND: usize = 1 << 15;
@@ -33,6 +34,9 @@ const CROWDED: [(usize, usize); 3] = [(4096, 4), (8192, 10), (1 << 17, 32)];
 
 /// While there are this many worlds, instances with few values are given one slot to share.
 const CONSOLIDATION: Range<usize> = 16_000..100_000;
+
+/// See [`Unused::NoGain`]. A search of fewer worlds is quick either way.
+const LEAST_WITHOUT_GAIN: usize = 200_000;
 
 pub struct Levels<'s> {
     pub setting: Setting<'s>,
@@ -284,7 +288,7 @@ impl<'s> Levels<'s> {
             return Ok(());
         }
         self.next_review = self.store.len() * 3 / 2;
-        let worlds = self.store.len() * group.order().min(24);
+        let worlds = self.store.len() * group.order().min(MOST_RENAMINGS);
         let mut plan: Plan = space.plan.clone();
         let is_early = options.engine.split_early && worlds < 1000;
         for slot in space.layout.slot_ids() {
@@ -303,6 +307,16 @@ impl<'s> Levels<'s> {
         if group.is_trivial() && (CONSOLIDATION.contains(&worlds) || is_early && worlds <= 4) {
             plan.consolidate(space);
         }
-        if plan == space.plan { Ok(()) } else { Err(Setback::Replan(Box::new(plan))) }
+        if plan != space.plan {
+            return Err(Setback::Replan(Box::new(plan)));
+        }
+        let is_history = |slot| 2 * space.slot_values(slot) as usize > worlds;
+        if (2..=MOST_RENAMINGS).contains(&group.order())
+            && worlds > LEAST_WITHOUT_GAIN
+            && space.layout.slot_ids().any(is_history)
+        {
+            return Err(Setback::Asymmetric(Unused::NoGain));
+        }
+        Ok(())
     }
 }

@@ -66,9 +66,9 @@ pub fn check(model: &Model, options: &Options) -> Result<Findings, Bug> {
         loop {
             match search(model, options, &symmetry, &crew, brake) {
                 Ok(findings) => return Ok(findings),
-                Err(Setback::OrderMatters) if symmetry.iter().any(Symmetry::is_used) => {
+                Err(Setback::Asymmetric(reason)) if symmetry.iter().any(Symmetry::is_used) => {
                     for actor in symmetry.iter_mut().filter(|actor| actor.is_used()) {
-                        actor.unused = Some(Unused::OrderMatters);
+                        actor.unused = Some(reason);
                     }
                 }
                 Err(Setback::Bug(what)) => return Err(Bug(what)),

@@ -1,7 +1,7 @@
 //! Why work in the search was broken off.
 
-use super::Stop;
 use super::space::Plan;
+use super::{Stop, Unused};
 
 pub enum Setback {
     /// Keys need another word; the round is done again.
@@ -9,7 +9,7 @@ pub enum Setback {
     /// The search starts again: with this plan, without deferred appends, or without symmetry.
     Replan(Box<Plan>),
     Undefer,
-    OrderMatters,
+    Asymmetric(Unused),
     Stopped(Stop),
     Bug(&'static str),
 }

@@ -15,8 +15,8 @@ use super::label::Label;
 use crate::ids::id;
 use crate::ir::{ActorId, StepId};
 use crate::model::{Draft, Letter, Limits, Move, Offer, Patch, Rules, takeable};
-use crate::search::Setback;
 use crate::search::space::{PartId, Reader, SlotId, Space};
+use crate::search::{Setback, Unused};
 use crate::value::{Instance, Value};
 use crate::vm::{Failure, FailureKind};
 
@@ -233,7 +233,7 @@ impl Memo {
 
     fn fail(&mut self, label: Label, failure: &Failure) -> Result<(), Setback> {
         if matches!(failure.kind, FailureKind::OrderMatters) {
-            return Err(Setback::OrderMatters);
+            return Err(Setback::Asymmetric(Unused::OrderMatters));
         }
         self.effects.push(Effect { label: label.failing(), first: 0, first_post: 0, end: 0 });
         Ok(())

@@ -17,9 +17,9 @@ use packing::{Packing, UNPACKED};
 pub use question::Question;
 pub use sights::Optician;
 
-use super::Setback;
 use super::space::{Format, Reader, Space};
 use super::word_map::WordMap;
+use super::{Setback, Unused};
 use crate::ir::FunctionId;
 use crate::model::Draft;
 use crate::value::Value;
@@ -176,7 +176,7 @@ impl<'s> Judge<'s> {
                 Some(answer) => answer,
                 None => self
                     .evaluate(question.function, &question.arguments)?
-                    .ok_or(Setback::OrderMatters)?,
+                    .ok_or(Setback::Asymmetric(Unused::OrderMatters))?,
             };
             self.answers.push(answer);
         }

@@ -34,7 +34,7 @@ pub fn extend(lists: &Interner, id: u32, element: &[u8]) -> Option<u32> {
     let mut bytes = SmallVec::<[u8; 32]>::from_slice(&[codec::LINK, length + 1]);
     bytes.extend_from_slice(&id.to_ne_bytes());
     bytes.extend_from_slice(element);
-    Some(lists.intern(&bytes))
+    Some(lists.intern_near(&bytes, id))
 }
 
 pub fn intern(lists: &Interner, whole: &[u8]) -> u32 {

@@ -84,16 +84,18 @@ impl Format {
     /// Flips the bits of a field that are set in `number`, which must fit.
     pub fn flip(&self, field: usize, number: u32, key: &mut [u64]) {
         for stretch in &self.stretches[field] {
-            let (mut mask, mut rest) = (stretch.mask, u64::from(number >> stretch.shift));
-            while mask != 0 && rest != 0 {
-                let start = mask.trailing_zeros();
-                let length = (mask >> start).trailing_ones();
-                let run = u64::MAX >> (64 - length);
-                key[stretch.word] ^= (rest & run) << start;
-                mask ^= run << start;
-                rest >>= length;
-            }
+            key[stretch.word] ^= self.scatter(u64::from(number >> stretch.shift), stretch.mask);
         }
+    }
+
+    #[inline]
+    fn scatter(&self, number: u64, mask: u64) -> u64 {
+        #[cfg(target_arch = "x86_64")]
+        if self.gathers {
+            // SAFETY: `gathers` is set only if the processor has this instruction.
+            return unsafe { std::arch::x86_64::_pdep_u64(number, mask) };
+        }
+        number << mask.trailing_zeros() & mask
     }
 
     /// Whether the field is zero in every key so far.

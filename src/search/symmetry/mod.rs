@@ -9,7 +9,8 @@ mod swaps;
 mod table;
 
 use sorter::Sorter;
-use table::{MOST_RENAMINGS, Table};
+pub use table::MOST_RENAMINGS;
+use table::Table;
 
 use super::Setback;
 use super::group::Group;

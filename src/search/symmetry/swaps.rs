@@ -66,7 +66,7 @@ impl<'s> Swaps<'s> {
         }
         let linked = shorter.and_then(|shorter| space.extend(image, shorter, &self.bytes));
         let renamed = linked.unwrap_or_else(|| space.intern_bytes(image, &self.bytes));
-        self.parts.insert((part, id, a, b.index), renamed);
+        self.parts.extend([((part, id, a, b.index), renamed), ((image, renamed, a, b.index), id)]);
         renamed
     }
 }
