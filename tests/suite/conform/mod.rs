@@ -4,6 +4,7 @@ mod brute_force;
 mod command;
 pub mod examples;
 mod reading;
+mod service;
 
 use std::path::Path;
 use std::sync::Arc;
