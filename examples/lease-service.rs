@@ -71,7 +71,9 @@ fn lock_server(mut log: Log) -> Outcome {
             lease = Some((client.into(), Instant::now()));
             token += 1;
         }
-        log.event(&format!(r#""on": "Acquire", "from": "{client}", "state": {{"token": {token}}}"#))?;
+        log.event(&format!(
+            r#""on": "Acquire", "from": "{client}", "state": {{"token": {token}}}"#
+        ))?;
         Ok(if is_free { token.to_string() } else { "denied".into() })
     })
 }

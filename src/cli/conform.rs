@@ -1,6 +1,7 @@
 //! `feynman conform`.
 
-use std::io::{self, IsTerminal};
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -15,8 +16,8 @@ use crate::model::{Limits, Model};
 use crate::play::conform::{self, Conformance, Log, Malformed, Mistake, Terms};
 use crate::report::text::{self, FAINT, Mark};
 use crate::report::words::counted;
-use crate::report::{ConformanceReport, Note, RefusalReport, Status};
-use crate::search::{Options, Progress};
+use crate::report::{ConformanceReport, LogLine, Note, RefusalReport, Status};
+use crate::search::{Crew, Options, Progress};
 use crate::{Design, Refusal};
 
 #[derive(clap::Args)]
@@ -71,8 +72,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let json = arguments.forms.json;
     let (design, terms, options) = output::refusing_as_json(json, prepare(arguments))?;
     let started = Instant::now();
-    let logs = arguments.logs.iter().map(|path| read(&design.model, path, json));
-    let logs = logs.collect::<Result<Vec<_>, _>>()?;
+    let logs = read_all(&design.model, arguments)?;
     let conformance = output::refusing_as_json(json, judge(&design, &logs, &terms, options))?;
 
     let subject = (&logs[..], terms.limits);
@@ -126,28 +126,38 @@ fn prepare(arguments: &Arguments) -> Result<(Design, Terms, Options), Refusal> {
     Ok((design, Terms { hidden, limits, kept: arguments.forms.last }, options))
 }
 
-fn read(model: &Model, path: &Path, json: bool) -> Result<Log, Refusal> {
-    let (name, log) = if path == Path::new("-") {
-        ("stdin".into(), Log::read(model, "stdin", io::stdin()))
-    } else {
-        let file = match std::fs::File::open(path) {
-            _ if path.is_dir() => {
-                Err(files::failure("read", path, "it is a folder; name its logs"))
-            }
-            opened => opened.map_err(|error| files::failure("read", path, error)),
-        };
-        let name = path.display().to_string();
-        let log = Log::read(model, &name, output::refusing_as_json(json, file)?);
-        (name, log)
-    };
-    log.or_else(|Malformed { line, mistake }| {
-        let refusal = Refusal::from(diagnostic(&format!("{name}:{line}"), mistake));
-        if json {
+/// Reads the files side by side.
+fn read_all(model: &Model, arguments: &Arguments) -> Result<Vec<Log>, Refusal> {
+    let (paths, crew) = (&arguments.logs, Crew::new(arguments.resources.threads));
+    if paths.len() > 1 {
+        crew.start();
+    }
+    let shares = paths.chunks(paths.len().div_ceil(crew.size()));
+    let logs = crew.each(shares, |_, share| Vec::from_iter(share.iter().map(|it| read(model, it))));
+    logs.into_iter().flatten().collect::<Result<_, _>>().or_else(|(refusal, at)| {
+        if arguments.forms.json {
             let mut report = RefusalReport::new(&refusal.diagnostics, &refusal.sources);
-            (report.diagnostics[0].file, report.diagnostics[0].line) = (Some(name), Some(line));
+            let (file, line) = at.map(|LogLine { file, line }| (file, line)).unzip();
+            (report.diagnostics[0].file, report.diagnostics[0].line) = (file, line);
             output::print_json(&report)?;
         }
         Err(refusal)
+    })
+}
+
+fn read(model: &Model, path: &Path) -> Result<Log, (Refusal, Option<LogLine>)> {
+    let unreadable = |why: String| (files::failure("read", path, why), None);
+    let (file, source): (_, Box<dyn Read>) = if path == Path::new("-") {
+        ("stdin".into(), Box::new(io::stdin()))
+    } else if path.is_dir() {
+        return Err(unreadable("it is a folder; name its logs".into()));
+    } else {
+        let source = File::open(path).map_err(|error| unreadable(error.to_string()))?;
+        (path.display().to_string(), Box::new(source))
+    };
+    Log::read(model, &file, source).map_err(|Malformed { line, mistake }| {
+        let at = LogLine { file, line };
+        (diagnostic(&at.to_string(), mistake).into(), Some(at))
     })
 }
 

@@ -72,7 +72,7 @@ impl Stepper<'_> {
     }
 
     /// Replaces `ends` with the outcomes of an offer, those that change nothing included.
-    pub(crate) fn run_here(&mut self, (taken, offer): &(Move, Offer), ends: &mut Ends) {
+    pub(crate) fn run_here(&mut self, taken: &Move, offer: &Offer, ends: &mut Ends) {
         ends.clear();
         match offer {
             Offer::Blocked(_) => {}
@@ -174,7 +174,7 @@ impl Stepper<'_> {
             offers.clear();
             self.offer_all_here(instance, &mut offers);
             offers.iter().filter(|(taken, _)| wanted(taken)).any(|offer| {
-                self.run_here(offer, &mut ends);
+                self.run_here(&offer.0, &offer.1, &mut ends);
                 ends.iter().any(|end| end.as_ref().map_or(true, |delta| self.is_changed_by(delta)))
             })
         })

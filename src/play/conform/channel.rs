@@ -204,7 +204,11 @@ impl Channel {
         fitting.try_for_each(|(message, _)| visit(message, Spot::FIRST))
     }
 
-    /// Visits the fitting messages that need one.
+    pub fn has_at_hand(&self, wanted: &Partial) -> bool {
+        self.each_at_hand(wanted, |_, _| ControlFlow::Break(())).is_break()
+    }
+
+    /// Visits the fitting messages that need a fault.
     pub fn each_by_fault(
         &self,
         (wanted, faults): (&Partial, &Faults),

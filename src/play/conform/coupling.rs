@@ -38,6 +38,8 @@ pub(super) struct Coupling<'a> {
     logs: &'a [Log],
     leeway: &'a Leeway<'a>,
     sources: usize,
+    /// By log, the share of it that one event is.
+    shares: Vec<u64>,
     /// By log and distinct event, a position in `rivals`.
     kinds: Vec<Vec<u32>>,
     /// Those of the hidden sources come first.
@@ -77,42 +79,57 @@ impl<'a> Coupling<'a> {
             kinds
         });
         let kinds = kinds.collect();
-        Coupling { logs, leeway, sources: logs.len() + hidden.len(), kinds, rivals: rivals(&all) }
+        let shares = logs.iter().map(|log| u64::MAX / (log.len() as u64 + 1)).collect();
+        Coupling {
+            logs,
+            leeway,
+            sources: logs.len() + hidden.len(),
+            shares,
+            kinds,
+            rivals: rivals(&all),
+        }
     }
 
     /// The sources to try, the log that is furthest behind first. The set is grown from a log that
     /// is not `passed`; it is empty if there is none.
     pub fn select(&self, node: &Node, passed: &[usize]) -> Sources {
         let share = |log: &usize| match node.positions.get(*log) {
-            Some(position) => (u64::from(*position) << 32) / self.logs[*log].len() as u64,
+            Some(position) => u64::from(*position) * self.shares[*log],
             None => u64::MAX,
         };
         let unfinished = (0..self.logs.len()).filter(|log| self.has(node, *log, u32::MAX));
         let mut seeds: Sources = unfinished.filter(|log| !passed.contains(log)).collect();
-        if seeds.len() > 1 {
-            seeds.sort_by_key(share);
+        if self.sources == 1 {
+            return seeds;
         }
+        seeds.sort_by_key(share);
         if !self.leeway.infers && !seeds.is_empty() {
             seeds.extend(self.logs.len()..self.sources);
             return seeds;
         }
-        let mut best: Option<Sources> = None;
+        let mut best = ((usize::MAX, true), Sources::new());
         // The first is taken even if it has to wait, so that a dead end is seen early.
         let ready = seeds.iter().skip(1).filter(|log| self.is_ready(node, **log));
         for seed in seeds.first().into_iter().chain(ready).take(MAX_SEEDS) {
             let mut set = self.closure(node, *seed);
-            set.retain(|source| self.is_ready(node, *source));
-            if set.is_empty() {
-                set.push(*seed);
+            if set.len() > 1 {
+                set.retain(|source| self.is_ready(node, *source));
             }
-            if best.as_ref().is_none_or(|best| set.len() < best.len()) {
-                best = Some(set);
+            // Given time, a sender may make a fault needless.
+            let needs_fault = |it: &usize| !self.is_at_hand(node, *it) && self.is_ready(node, *it);
+            let score = (
+                set.len().max(1),
+                seeds.len() > 1 && !set.is_empty() && set.iter().all(needs_fault),
+            );
+            set.extend(set.is_empty().then_some(*seed));
+            if score < best.0 {
+                best = (score, set);
             }
-            if best.as_ref().is_some_and(|best| best.len() == 1) {
+            if score == (1, false) {
                 break;
             }
         }
-        let mut best = best.unwrap_or_default();
+        let (_, mut best) = best;
         if best.len() > 1 {
             best.sort_by_key(share);
         }
@@ -171,6 +188,14 @@ impl<'a> Coupling<'a> {
         self.next_of(node, source).1.is_none_or(|(to, mail)| {
             let mut channels = node.network.carrying(self.leeway.model, to, mail);
             channels.any(|(_, channel)| channel.may_have(&mail.message))
+        })
+    }
+
+    /// False if its next step needs a fault, or a message that is yet to be sent.
+    fn is_at_hand(&self, node: &Node, source: usize) -> bool {
+        self.next_of(node, source).1.is_none_or(|(to, mail)| {
+            let mut channels = node.network.carrying(self.leeway.model, to, mail);
+            channels.any(|(_, channel)| channel.has_at_hand(&mail.message))
         })
     }
 

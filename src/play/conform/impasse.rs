@@ -66,16 +66,26 @@ fn impasse(
 ) -> Option<Impasse> {
     let position = node.positions[log] as usize;
     let event = (position < climber.logs[log].len()).then(|| climber.logs[log].event(position))?;
-    climber.matcher.gather(node, (event, Cause::Hidden), 1, &mut Vec::new()).continue_value()?;
+    climber
+        .matcher
+        .gather(node, [(event, Cause::Hidden)].into_iter(), 1, &mut Vec::new())
+        .continue_value()?;
     let fitting = |mail: &Mail| {
         let mut letters = Vec::new();
-        _ = node.network.each_fitting(climber.leeway, (event.instance, mail), |letter, _| {
-            letters.extend((!letters.contains(&letter)).then_some(letter));
-            if letters.len() < MAX_LETTERS {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            }
+        _ = [false, true].into_iter().try_for_each(|by_fault| {
+            node.network.each_fitting(
+                climber.leeway,
+                (event.instance, mail),
+                by_fault,
+                |letter, _| {
+                    letters.extend((!letters.contains(&letter)).then_some(letter));
+                    if letters.len() < MAX_LETTERS {
+                        ControlFlow::Continue(())
+                    } else {
+                        ControlFlow::Break(())
+                    }
+                },
+            )
         });
         letters
     };

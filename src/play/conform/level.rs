@@ -1,6 +1,9 @@
 //! From the explanations of so many events to those of one more.
 
 use std::cell::Cell;
+use std::ops::Range;
+
+use foldhash::HashMap;
 
 use super::coupling::{Coupling, Sources};
 use super::judge::Judge;
@@ -15,6 +18,8 @@ use crate::value::Instance;
 
 /// For each node that a level may keep, how many it may reach by hidden steps.
 const HIDDEN_PER_NODE: usize = 32;
+/// A beam keeps nodes that cost one more than the best for each time that it is this wide.
+const WIDTH_PER_COST: usize = 32;
 /// Copying this many messages, or parts of a value, counts as trying one more world.
 const PARTS_PER_WORLD: usize = 32;
 
@@ -26,6 +31,12 @@ pub(super) struct Meter<'a> {
 }
 
 impl Meter<'_> {
+    /// A copy of a node, to take a choice on.
+    fn copy(&self, node: &Node, choice: &Choice) -> Result<Node, Stop> {
+        let written = choice.delta.writes.iter().map(|(_, value)| value.extent().parts);
+        self.charge(1 + (node.network.size() + written.sum::<usize>()) / PARTS_PER_WORLD)?;
+        Ok(node.clone())
+    }
     fn charge(&self, worlds: usize) -> Result<(), Stop> {
         self.tried.set(self.tried.get() + worlds as u64);
         let too_many = (self.tried.get() > self.most).then_some(Stop::States(self.most));
@@ -37,19 +48,49 @@ impl Meter<'_> {
 #[derive(Clone, Copy)]
 pub(super) struct Beam {
     pub width: usize,
-    /// Whether it is worth a little work to learn that nothing is left out.
-    pub is_whole: bool,
     /// Whether to go on with the other logs where one is at a dead end.
     pub is_tolerant: bool,
 }
 
+/// What a level has left out.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Cut {
+    Nothing,
+    /// Only nodes that assume more than the first one does.
+    Costlier,
+    /// The first node is a guess.
+    Equal,
+}
+
 pub(super) struct Level {
-    /// If no node gets further, those that were tried.
+    /// The least costly first. If no node gets further, those that were tried.
     pub nodes: Vec<Node>,
     /// Whether they explain one more event; or what stopped the work.
     pub progress: Result<bool, Stop>,
-    /// Whether any node may have been left out.
-    pub is_cut: bool,
+    pub cut: Cut,
+}
+
+/// A level while it is built.
+struct Ascent {
+    beam: Beam,
+    here: Pool,
+    next: Pool,
+    /// The cost of the first node in `next`.
+    least: Option<u32>,
+    cut: Cut,
+}
+
+impl Ascent {
+    /// Whether there is room for a node of this cost. If not, it is noted as left out.
+    fn admits(&mut self, cost: u32) -> bool {
+        let excess = cost.saturating_sub(self.least.unwrap_or(cost)) as usize;
+        let Beam { width, .. } = self.beam;
+        let admits = self.next.count < width && excess <= width / WIDTH_PER_COST;
+        if !admits {
+            self.cut = self.cut.max(if excess == 0 { Cut::Equal } else { Cut::Costlier });
+        }
+        admits
+    }
 }
 
 pub(super) struct Climber<'a> {
@@ -60,7 +101,12 @@ pub(super) struct Climber<'a> {
     pub meter: &'a Meter<'a>,
     /// For each instance that has any, the steps that it may take unlogged.
     hidden: Vec<Vec<Event>>,
-    choices: Vec<Choice>,
+    /// Each with the position of its node.
+    choices: Vec<(usize, Choice)>,
+    /// Those of one node.
+    own: Vec<Choice>,
+    /// The position and cost of each node that has hidden sources to try.
+    waiting: Vec<(usize, u32, Sources)>,
 }
 
 impl<'a> Climber<'a> {
@@ -73,7 +119,8 @@ impl<'a> Climber<'a> {
         let hidden: Vec<_> = hidden.filter(|events| !events.is_empty()).collect();
         let coupling = Coupling::new(leeway, logs, &hidden, judge);
         let matcher = Matcher::new(leeway, judge, limits);
-        Climber { logs, leeway, coupling, matcher, meter, hidden, choices: Vec::new() }
+        let (choices, own, waiting) = Default::default();
+        Climber { logs, leeway, coupling, matcher, meter, hidden, choices, own, waiting }
     }
 
     /// The initial worlds that a run may begin in.
@@ -89,95 +136,125 @@ impl<'a> Climber<'a> {
         pool.into_nodes()
     }
 
-    /// Tries the nodes in order, and after them what hidden steps lead to, breadth first.
+    /// Tries the events from the nodes, and then from what hidden steps lead to, breadth first.
     pub fn climb(&mut self, nodes: Vec<Node>, beam: Beam) -> Level {
         let most_here = nodes.len().saturating_add(beam.width.saturating_mul(HIDDEN_PER_NODE));
-        let (mut here, mut next) = (Pool::of(nodes), Pool::default());
-        let (mut at, mut is_cut) = (0, false);
-        while at < here.nodes.len() {
-            if next.count >= beam.width || at >= most_here {
-                is_cut = true;
-                break;
-            }
-            match self.expand(at, (&mut here, &mut next), beam) {
-                Ok(is_complete) => is_cut |= !is_complete,
-                Err(stop) => {
-                    return Level { nodes: here.into_nodes(), progress: Err(stop), is_cut };
-                }
-            }
-            at += 1;
+        let (here, next) = (Pool::of(nodes), Pool::default());
+        let mut ascent = Ascent { beam, here, next, least: None, cut: Cut::Nothing };
+        let (mut first, mut result) = (0, Ok(()));
+        while first < ascent.here.nodes.len() && result.is_ok() {
+            let layer = first..ascent.here.nodes.len();
+            first = layer.end;
+            result = self.take_events(&mut ascent, layer);
+            result = result.and_then(|()| self.take_hidden(&mut ascent, most_here));
         }
-        let progress = next.count > 0;
-        let nodes = if progress { next } else { here }.into_nodes();
-        Level { nodes, progress: Ok(progress), is_cut }
+        let Ascent { here, next, cut, .. } = ascent;
+        let progress = if next.count > 0 { Ok(true) } else { result.map(|()| false) };
+        let nodes = if next.count > 0 { next } else { here }.into_nodes();
+        Level { nodes, progress, cut: if result.is_ok() { cut } else { Cut::Equal } }
     }
 
-    /// Adds a node's successors to the pools. Says whether that was all of them.
-    fn expand(
-        &mut self,
-        at: usize,
-        (here, next): (&mut Pool, &mut Pool),
-        beam: Beam,
-    ) -> Result<bool, Stop> {
-        self.meter.charge(1)?;
-        let Some(node) = &mut here.nodes[at] else { return Ok(true) };
-        let room = beam.width - next.count;
-        self.matcher.enter(node);
-        let is_complete = self.gather(node, room, beam);
+    /// Fills `next` from these nodes, and `waiting` with those that have hidden steps to try.
+    fn take_events(&mut self, ascent: &mut Ascent, layer: Range<usize>) -> Result<(), Stop> {
+        self.choices.clear();
+        self.waiting.clear();
+        for at in layer {
+            let Some(node) = &mut ascent.here.nodes[at] else { continue };
+            self.meter.charge(1)?;
+            self.matcher.enter(node);
+            if !self.gather(at, node, ascent.beam) {
+                ascent.cut = ascent.cut.max(Cut::Costlier);
+            }
+        }
         let mut choices = std::mem::take(&mut self.choices);
-        // The usual case: the node itself moves on, so that nothing in it is copied.
-        if at + 1 == here.nodes.len()
-            && let [Choice { cause: Cause::Log(_), .. }] = choices[..]
-            && let Some((mut node, choice)) = here.nodes[at].take().zip(choices.pop())
-        {
-            self.matcher.take(&mut node, choice);
-            next.insert(node, self.leeway);
-        } else if let Some(parent) = here.nodes[at].clone().filter(|_| !choices.is_empty()) {
-            let size = parent.network.size();
-            for choice in choices.drain(..) {
-                let written = choice.delta.writes.iter().map(|(_, value)| value.extent().parts);
-                self.meter.charge((size + written.sum::<usize>()) / PARTS_PER_WORLD)?;
-                let pool = if choice.cause == Cause::Hidden { &mut *here } else { &mut *next };
-                let mut node = parent.clone();
+        rank(&mut choices);
+        let is_alone = choices.len() == 1 || ascent.beam.width == 1;
+        for (at, choice) in choices.drain(..) {
+            if !ascent.admits(choice.cost) {
+                break;
+            }
+            ascent.least.get_or_insert(choice.cost);
+            // The usual case: the node itself moves on, so that nothing in it is copied.
+            let is_spent = is_alone && (self.waiting.is_empty() || ascent.beam.width == 1);
+            let parent = &mut ascent.here.nodes[at];
+            let copy = |parent: &Node| self.meter.copy(parent, &choice);
+            let node =
+                if is_spent { parent.take() } else { parent.as_ref().map(copy).transpose()? };
+            if let Some(mut node) = node {
                 self.matcher.take(&mut node, choice);
-                pool.insert(node, self.leeway);
+                ascent.next.insert(node, self.leeway);
             }
         }
         self.choices = choices;
-        Ok(is_complete)
+        Ok(())
     }
 
-    /// Fills `choices`, with at most `room` events. Says whether that was all of them.
-    fn gather(&mut self, node: &Node, room: usize, beam: Beam) -> bool {
-        let (matcher, choices, logs) = (&mut self.matcher, &mut self.choices, self.logs.len());
-        let most = room + usize::from(beam.is_whole);
-        let mut tried = Sources::new();
-        choices.clear();
+    /// Adds a node's ways to take an event to `choices`, up to one more than the beam could keep.
+    /// Says whether that was all.
+    fn gather(&mut self, at: usize, node: &Node, beam: Beam) -> bool {
+        let (logs, mut tried, mut own) =
+            (self.logs.len(), Sources::new(), std::mem::take(&mut self.own));
+        let mut is_complete = true;
         loop {
             let mut sources = self.coupling.select(node, &tried);
             sources.retain(|source| !tried.contains(source));
-            for log in sources.iter().filter(|source| **source < logs) {
-                let event = self.logs[*log].event(node.positions[*log] as usize);
-                if matcher.gather(node, (event, Cause::Log(*log as u32)), most, choices).is_break()
-                {
-                    choices.truncate(room);
-                    return false;
-                }
-            }
+            let events = sources.iter().filter(|source| **source < logs).map(|log| {
+                (self.logs[*log].event(node.positions[*log] as usize), Cause::Log(*log as u32))
+            });
+            is_complete &=
+                self.matcher.gather(node, events, beam.width + 1, &mut own).is_continue();
             tried.extend_from_slice(&sources);
-            if !beam.is_tolerant || !choices.is_empty() || sources.is_empty() {
+            if !beam.is_tolerant || !own.is_empty() || sources.is_empty() {
                 break;
             }
         }
-        let mut hidden =
-            tried.iter().filter_map(|it| self.hidden.get(it.checked_sub(logs)?)).peekable();
-        if choices.len() >= room {
-            return hidden.peek().is_none();
+        self.choices.extend(own.drain(..).map(|choice| (at, choice)));
+        self.own = own;
+        tried.retain(|source| *source >= logs);
+        self.waiting.extend((!tried.is_empty()).then_some((at, node.cost, tried)));
+        is_complete
+    }
+
+    /// Adds to `here` what the hidden steps of the nodes in `waiting` lead to.
+    fn take_hidden(&mut self, ascent: &mut Ascent, most_here: usize) -> Result<(), Stop> {
+        for (at, cost, sources) in &self.waiting {
+            if ascent.here.nodes.len() >= most_here {
+                ascent.cut = ascent.cut.max(Cut::Costlier);
+                break;
+            }
+            let Some(mut parent) =
+                ascent.admits(cost + 1).then(|| ascent.here.nodes[*at].clone()).flatten()
+            else {
+                continue;
+            };
+            let events = sources.iter().flat_map(|source| &self.hidden[source - self.logs.len()]);
+            let mut own = Vec::new();
+            self.matcher.enter(&mut parent);
+            _ = self.matcher.gather(
+                &parent,
+                events.map(|it| (it, Cause::Hidden)),
+                usize::MAX,
+                &mut own,
+            );
+            for choice in own {
+                let mut node = self.meter.copy(&parent, &choice)?;
+                self.matcher.take(&mut node, choice);
+                ascent.here.insert(node, self.leeway);
+            }
         }
-        for event in hidden.flatten() {
-            _ = matcher.gather(node, (event, Cause::Hidden), usize::MAX, choices);
-        }
-        true
+        Ok(())
+    }
+}
+
+/// The least costly first. Among those, one of each outline before a second of any: choices that
+/// differ only in values are many, and seldom decide whether a log can go on.
+fn rank(choices: &mut [(usize, Choice)]) {
+    if choices.len() > 1 {
+        let mut seen: HashMap<_, u32> = HashMap::default();
+        choices.sort_by_cached_key(|(_, choice)| {
+            let count = seen.entry((choice.cost, choice.outline)).or_default();
+            (choice.cost, std::mem::replace(count, *count + 1))
+        });
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -49,22 +49,22 @@ impl Log {
         let log = Log { name: name.into(), ignored: 0, distinct: Vec::new(), entries: Vec::new() };
         let decoder = Decoder::new(model);
         let mut reader = Reader { log, decoder, known: HashMap::default(), json: String::new() };
-        let mut bytes = Vec::new();
+        let too_long =
+            || Mistake::new(format!("a line must be under {} MiB", MAX_LINE_BYTES >> 20));
+        let mut text = String::new();
         for line in 1.. {
-            bytes.clear();
-            let result =
-                match (&mut source).take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut bytes) {
-                    Ok(0) => break,
-                    Ok(MAX_LINE_BYTES) => Err(Mistake::new(format!(
-                        "a line must be under {} MiB",
-                        MAX_LINE_BYTES >> 20
-                    ))),
-                    Ok(_) if line > MAX_LINES => {
-                        Err(Mistake::new(format!("a log can have at most {MAX_LINES} lines")))
-                    }
-                    Ok(_) => reader.add(&bytes, line),
-                    Err(error) => Err(Mistake::new(format!("cannot read it: {error}"))),
-                };
+            text.clear();
+            let result = match (&mut source).take(MAX_LINE_BYTES as u64).read_line(&mut text) {
+                Ok(0) => break,
+                Ok(MAX_LINE_BYTES) => Err(too_long()),
+                Ok(_) if line > MAX_LINES => {
+                    Err(Mistake::new(format!("a log can have at most {MAX_LINES} lines")))
+                }
+                Ok(_) => reader.add(&text, line),
+                // The text is valid, so it was cut within a character.
+                Err(error) if error.kind() == ErrorKind::InvalidData => Err(too_long()),
+                Err(error) => Err(Mistake::new(format!("cannot read it: {error}"))),
+            };
             result.map_err(|mistake| Malformed { line: line as usize, mistake })?;
         }
         Ok(reader.log)
@@ -101,12 +101,12 @@ struct Reader<'m> {
 }
 
 impl Reader<'_> {
-    fn add(&mut self, bytes: &[u8], line: u32) -> Decoded<()> {
+    fn add(&mut self, text: &str, line: u32) -> Decoded<()> {
         // Files that were joined keep their byte order marks.
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_end();
-        let Kept(values) = match bytes {
-            [] => Kept::default(),
-            _ => serde_json::from_slice(bytes).map_err(|error| not_an_object(&error))?,
+        let text = text.trim_start_matches('\u{feff}').trim_end();
+        let Kept(values) = match text {
+            "" => Kept::default(),
+            _ => serde_json::from_str(text).map_err(|error| not_an_object(&error))?,
         };
         if values[0].is_none_or(|actor| actor.get() == "null") {
             self.log.ignored += 1;

@@ -1,9 +1,11 @@
 //! The steps that an event could be, from where an explanation stands.
 
+use std::hash::BuildHasher;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::rc::Rc;
 
 use foldhash::HashSet;
+use foldhash::fast::FixedState;
 
 use super::Event;
 use super::channel::{Chance, Fault, Spot, case};
@@ -11,8 +13,9 @@ use super::judge::Judge;
 use super::leeway::Leeway;
 use super::node::{Cause, Node, Stride};
 use crate::ir::{StepId, StepKind};
-use crate::model::{Delta, Ends, Letter, Limits, Move, Offer, Stepper};
+use crate::model::{Delta, Ends, Letter, Limits, Move, Offer, Patch, Stepper};
 use crate::play::monitor::Watched;
+use crate::value::Instance;
 use crate::vm::State;
 
 /// How many distinct moves are remembered, so that the trail stores a repeat only once.
@@ -20,11 +23,14 @@ const MAX_SHARED_MOVES: usize = 1 << 16;
 
 /// One way to take a step.
 pub(super) struct Choice {
-    taken: Move,
+    taken: Rc<Move>,
     outcome: u32,
     pub delta: Delta,
     spot: Spot,
-    pub cause: Cause,
+    cause: Cause,
+    /// Those of the node that it leads to.
+    pub cost: u32,
+    pub outline: u64,
 }
 
 pub(super) struct Matcher<'a> {
@@ -62,56 +68,75 @@ impl<'a> Matcher<'a> {
         self.is_inside() && self.judge.breaches(&mut self.stepper, false, |_| true).is_empty()
     }
 
-    /// Adds the ways to take an event, and breaks off once there are `most` choices in all.
-    pub fn gather(
+    /// Adds the ways to take any of the events, those that need no fault first. It breaks off once
+    /// there are `most` choices in all.
+    pub fn gather<'e>(
         &mut self,
         node: &Node,
-        (event, cause): (&Event, Cause),
+        events: impl Iterator<Item = (&'e Event, Cause)> + Clone,
         most: usize,
         choices: &mut Vec<Choice>,
     ) -> ControlFlow<()> {
         let leeway = self.leeway;
-        let mut on = |letter: Option<&Letter>, spot| {
-            for step in &event.steps {
-                if letter.is_some_and(|letter| self.has_copies_enough(node, *step, letter)) {
-                    continue;
-                }
-                let mut offers = std::mem::take(&mut self.offers);
-                self.stepper.offer_here((event.instance, *step), letter, &mut offers);
-                let flow = offers.drain(..).try_for_each(|offer| {
-                    self.add_outcomes(node, (event, cause), (offer, spot), choices);
+        for by_fault in [false, true] {
+            for (event, cause) in events.clone() {
+                let mut on = |letter: Option<&Letter>, spot| {
+                    self.add_moves(node, (event, cause), (letter, spot), choices);
                     if choices.len() < most { Continue(()) } else { Break(()) }
-                });
-                self.offers = offers;
-                flow?;
-            }
-            Continue(())
-        };
-        match &event.mail {
-            None => on(None, Spot::FIRST),
-            Some(mail) => {
-                node.network.each_fitting(leeway, (event.instance, mail), |letter, spot| {
-                    on(Some(&letter), spot)
-                })
+                };
+                match &event.mail {
+                    None if by_fault => {}
+                    None => on(None, Spot::FIRST)?,
+                    Some(mail) => {
+                        let visit = |letter, spot| on(Some(&letter), spot);
+                        node.network.each_fitting(
+                            leeway,
+                            (event.instance, mail),
+                            by_fault,
+                            visit,
+                        )?;
+                    }
+                }
             }
         }
+        Continue(())
     }
 
     pub fn take(&mut self, node: &mut Node, choice: Choice) {
-        let Choice { taken, outcome, delta, spot, cause } = choice;
+        let Choice { taken, outcome, delta, spot, cause, cost, outline } = choice;
+        (node.cost, node.outline) = (cost, outline);
         let step = (taken.instance, spot, node.time);
         for (time, fault) in node.network.apply(self.leeway, step, &delta.patches) {
-            let taken = self.shared(fault);
+            let taken = self.shared(&fault);
             node.record(Stride { taken, outcome: 0, time, cause: Cause::Inferred });
         }
         for (cell, value) in delta.writes {
             node.world.cells[cell.index()] = value;
         }
-        node.record(Stride { taken: self.shared(taken), outcome, time: node.time, cause });
+        node.record(Stride { taken, outcome, time: node.time, cause });
         node.time += 1;
         if let Cause::Log(log) = cause {
             node.positions[log as usize] += 1;
         }
+    }
+
+    fn add_moves(
+        &mut self,
+        node: &Node,
+        (event, cause): (&Event, Cause),
+        (letter, spot): (Option<&Letter>, Spot),
+        choices: &mut Vec<Choice>,
+    ) {
+        let mut offers = std::mem::take(&mut self.offers);
+        for step in &event.steps {
+            if !letter.is_some_and(|letter| self.has_copies_enough(node, *step, letter)) {
+                self.stepper.offer_here((event.instance, *step), letter, &mut offers);
+            }
+        }
+        offers
+            .drain(..)
+            .for_each(|offer| self.add_outcomes(node, (event, cause), (offer, spot), choices));
+        self.offers = offers;
     }
 
     fn add_outcomes(
@@ -126,7 +151,7 @@ impl<'a> Matcher<'a> {
             return;
         }
         let mut ends = std::mem::take(&mut self.ends);
-        self.stepper.run_here(&offer, &mut ends);
+        self.stepper.run_here(&offer.0, &offer.1, &mut ends);
         for (outcome, end) in (0..).zip(ends.drain(..)) {
             let Ok(delta) = end else { continue };
             let after = |state: State| {
@@ -135,7 +160,10 @@ impl<'a> Matcher<'a> {
                 written.map_or(&node.world.cells[cell.index()], |(_, value)| value)
             };
             if event.misfits(after).next().is_none() {
-                let choice = Choice { taken: offer.0.clone(), outcome, delta, spot, cause };
+                let cost = node.cost + u32::from(spot != Spot::FIRST || cause == Cause::Hidden);
+                let outline = node.outline.wrapping_add(outline(offer.0.instance, cause, &delta));
+                let taken = self.shared(&offer.0);
+                let choice = Choice { taken, outcome, delta, spot, cause, cost, outline };
                 if self.allows(node, &choice) {
                     choices.push(choice);
                 }
@@ -199,21 +227,34 @@ impl<'a> Matcher<'a> {
         declared.map(|(id, _)| Some(id)).chain(drop).find(|step| {
             self.stepper.offer_here((letter.to, *step), Some(letter), &mut self.offers);
             self.offers.pop().is_some_and(|offer| {
-                self.stepper.run_here(&offer, &mut self.ends);
+                self.stepper.run_here(&offer.0, &offer.1, &mut self.ends);
                 self.ends.first().is_some_and(Result::is_ok)
             })
         })
     }
 
-    fn shared(&mut self, taken: Move) -> Rc<Move> {
-        if let Some(known) = self.moves.get(&taken) {
+    fn shared(&mut self, taken: &Move) -> Rc<Move> {
+        if let Some(known) = self.moves.get(taken) {
             return known.clone();
         }
         if self.moves.len() == MAX_SHARED_MOVES {
             self.moves.clear();
         }
-        let taken = Rc::new(taken);
+        let taken = Rc::new(taken.clone());
         self.moves.insert(taken.clone());
         taken
     }
+}
+
+/// What a step adds to [`Node::outline`]. A sum does not depend on the order of the steps.
+fn outline(this: Instance, cause: Cause, delta: &Delta) -> u64 {
+    let hasher = FixedState::default();
+    let terms = delta.patches.iter().map(|(_, patch)| match patch {
+        Patch::Send { from, to, message } => hasher.hash_one((from, to, case(message))),
+        Patch::Take { from, message } => {
+            hasher.hash_one((from, this, case(message))).wrapping_neg()
+        }
+        _ => 0,
+    });
+    terms.fold(hasher.hash_one(cause), u64::wrapping_add)
 }

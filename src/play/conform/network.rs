@@ -100,23 +100,23 @@ impl Network {
         }
     }
 
-    /// Visits the messages to an instance that fit, those that need no fault first.
+    /// Visits the fitting messages to an instance that need a fault, or those that need none.
     pub fn each_fitting(
         &self,
         leeway: &Leeway,
         (to, mail): (Instance, &Mail),
+        by_fault: bool,
         mut visit: impl FnMut(Letter, Spot) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let mut offer = |from, message: &Value, spot| match case(message) == mail.case {
-            true => visit(Letter { from, to, message: message.clone() }, spot),
-            false => ControlFlow::Continue(()),
-        };
-        for (from, channel) in self.carrying(leeway.model, to, mail) {
-            channel.each_at_hand(&mail.message, |message, spot| offer(from, message, spot))?;
-        }
-        let wanted = (&mail.message, leeway.inferred(to));
         self.carrying(leeway.model, to, mail).try_for_each(|(from, channel)| {
-            channel.each_by_fault(wanted, |message, spot| offer(from, message, spot))
+            let offer = |message: &Value, spot| match case(message) == mail.case {
+                true => visit(Letter { from, to, message: message.clone() }, spot),
+                false => ControlFlow::Continue(()),
+            };
+            match by_fault {
+                true => channel.each_by_fault((&mail.message, leeway.inferred(to)), offer),
+                false => channel.each_at_hand(&mail.message, offer),
+            }
         })
     }
 
@@ -144,10 +144,9 @@ impl Network {
 
     /// Whether a step could be on a message, with no fault.
     pub fn has(&self, model: &Model, letter: &Letter) -> bool {
-        let (wanted, found) =
-            (Partial::Exact(letter.message.clone()), self.find(address(model, letter)));
+        let found = self.find(address(model, letter));
         found.is_ok_and(|at| {
-            self.channels[at].1.each_at_hand(&wanted, |_, _| ControlFlow::Break(())).is_break()
+            self.channels[at].1.has_at_hand(&Partial::Exact(letter.message.clone()))
         })
     }
 
@@ -164,22 +163,21 @@ impl Network {
         }
         let covers = |address: &Address, own: &Channel, other: &Channel| {
             let faults = leeway.inferred(address.to);
-            let enough = address.lane.map_or(0, |case| {
+            let enough = |case| {
                 let takers = leeway.takers(address.to, case);
                 if faults.duplicate(case).is_some() { takers.min(1) } else { takers }
-            });
-            std::ptr::eq(own, other) || own.covers(other, faults, enough)
+            };
+            std::ptr::eq(own, other) || own.covers(other, faults, address.lane.map_or(0, enough))
         };
-        let facing = |one: &Network, address: &Address, like: &Channel| match one.find(*address) {
-            Ok(at) => one.channels[at].1.clone(),
-            Err(_) => Rc::new(Channel::new(like.delivery)),
+        let covers_at = |at: &Address, theirs: &Channel| match self.find(*at) {
+            Ok(own) => covers(at, &self.channels[own].1, theirs),
+            Err(_) => covers(at, &Channel::new(theirs.delivery), theirs),
         };
         // More in a bag never hurts, but more in a queue can be in the way.
-        let mut queues = self.channels.iter().filter(|(address, _)| address.lane.is_none());
-        other.channels.iter().all(|(at, theirs)| covers(at, &facing(self, at, theirs), theirs))
-            && queues.all(|(at, own)| {
-                other.find(*at).is_ok() || covers(at, own, &facing(other, at, own))
-            })
+        let mut extra =
+            self.channels.iter().filter(|(at, _)| at.lane.is_none() && other.find(*at).is_err());
+        other.channels.iter().all(|(at, theirs)| covers_at(at, theirs))
+            && extra.all(|(at, own)| covers(at, own, &Channel::new(own.delivery)))
     }
 
     fn edit(&mut self, model: &Model, letter: &Letter, edit: impl FnOnce(&mut Channel)) {

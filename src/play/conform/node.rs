@@ -28,6 +28,10 @@ pub(super) struct Node {
     pub start: u32,
     /// How many steps it has taken, not counting inferred ones.
     pub time: u32,
+    /// How many of its steps are hidden, or need a fault. The less, the likelier it is what happened.
+    pub cost: u32,
+    /// A hash of which logs it has read, and of who has sent to and taken from whom.
+    pub outline: u64,
     trail: Option<Rc<Link>>,
 }
 
@@ -42,7 +46,7 @@ pub(super) struct Stride {
     pub cause: Cause,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Cause {
     /// Before the step that has the same time.
     Inferred,
@@ -79,6 +83,8 @@ impl Node {
             positions: SmallVec::from_elem(0, logs),
             start,
             time: 0,
+            cost: 0,
+            outline: 0,
             trail: None,
         }
     }

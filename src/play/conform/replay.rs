@@ -5,7 +5,7 @@ use super::judge::{Judge, fill};
 use super::leeway::Leeway;
 use super::node::{Cause, Node, Stride};
 use crate::ir::StepKind;
-use crate::model::{Ends, Limits, Outcome, Stepper, Trace, Transition};
+use crate::model::{Ends, Limits, Offer, Outcome, Stepper, Trace, Transition};
 use crate::play::Breach;
 use crate::search::Bug;
 
@@ -111,7 +111,7 @@ impl Replayer<'_> {
         judge.show(stepper, &network);
         stepper.remember();
         let mut breaches = judge.breaches(stepper, false, |_| true);
-        for (at, Stride { taken, outcome, .. }) in strides.iter().enumerate() {
+        for (at, Stride { taken, outcome, cause, .. }) in strides.iter().enumerate() {
             if !breaches.is_empty() {
                 return Ok((at, breaches, tail));
             }
@@ -119,9 +119,12 @@ impl Replayer<'_> {
             if letter.as_ref().is_some_and(|letter| !network.has(model, letter)) {
                 return Err(NO_REPLAY);
             }
-            stepper.offer_here((taken.instance, taken.step), letter.as_ref(), &mut offers);
-            let offer = offers.drain(..).find(|(other, _)| *other == **taken).ok_or(NO_REPLAY)?;
-            stepper.run_here(&offer, &mut ends);
+            // The other steps were offered in the search, with the same variables.
+            if *cause == Cause::Inferred {
+                stepper.offer_here((taken.instance, taken.step), letter.as_ref(), &mut offers);
+                offers.pop().filter(|(_, offer)| matches!(offer, Offer::Open)).ok_or(NO_REPLAY)?;
+            }
+            stepper.run_here(taken, &Offer::Open, &mut ends);
             let Some(Ok(delta)) = ends.get(*outcome as usize) else { return Err(NO_REPLAY) };
             // An outcome that changes nothing is no step, for `everyStep`.
             let before = (judge.looks_back && delta.writes.is_empty()).then(|| network.clone());

@@ -7,13 +7,19 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::level::{Beam, Climber, Level};
+use super::level::{Beam, Climber, Cut, Level};
 use super::node::Node;
 use crate::search::Stop;
 
 /// The levels between two checkpoints, at least; and how far back the first retreat goes.
 const SPACING: usize = 16;
-/// How many levels past a dead end the beam stays as wide as it had to be.
+/// By how much each dead end widens the beam, and lengthens the next retreat.
+const WIDENING: usize = 4;
+const RETREATING: usize = 4;
+const MAX_WIDTH: usize = usize::MAX / 2 / WIDENING;
+/// A beam that is narrower than this is widened before a fault is accepted after a guess.
+const SUSPECT_WIDTH: usize = 16;
+/// How many levels past a dead end the beam stays as wide as it had to be, at least.
 const CALM: usize = 64;
 /// For the longest prefix: how many levels around the dead end get a wide beam, and its least width.
 const VICINITY: usize = 256;
@@ -40,6 +46,10 @@ pub(super) struct Search<'a> {
     /// Ascending, and ever further apart towards the first.
     checkpoints: Vec<Checkpoint>,
     width: usize,
+    /// How far back the next retreat goes.
+    reach: usize,
+    /// The level of the latest trouble, or of the latest easing off.
+    calm_from: usize,
     /// The highest level that was a dead end, and its nodes.
     hardest: Option<(usize, Vec<Node>)>,
 }
@@ -49,43 +59,63 @@ impl<'a> Search<'a> {
     pub fn new(climber: Climber<'a>, nodes: Vec<Node>) -> Self {
         let first =
             Checkpoint { level: nodes.first().map_or(0, Node::level), nodes, is_whole: true };
-        Search { climber, checkpoints: vec![first], width: 1, hardest: None }
+        Search {
+            climber,
+            checkpoints: vec![first],
+            width: 1,
+            reach: SPACING,
+            calm_from: 0,
+            hardest: None,
+        }
     }
 
     pub fn run(&mut self) -> Ending {
         let total: usize = self.climber.logs.iter().map(|log| log.len()).sum();
         let mut now = self.checkpoints[0].clone();
-        let (mut retreat, mut was_cut, mut calm_from) = (SPACING, false, 0);
+        // Since the last retreat: whether anything was left out, and the latest level that is a guess.
+        let (mut was_cut, mut guessed) = (false, None);
         while now.level < total {
-            let beam = Beam { width: self.width, is_whole: now.is_whole, is_tolerant: false };
-            let Level { nodes, progress, is_cut } = self.climber.climb(now.nodes, beam);
-            now = Checkpoint { level: now.level, nodes, is_whole: now.is_whole && !is_cut };
-            was_cut |= is_cut;
+            let cost = now.nodes.first().map_or(0, |node| node.cost);
+            let beam = Beam { width: self.width, is_tolerant: false };
+            let Level { nodes, progress, cut } = self.climber.climb(now.nodes, beam);
+            now = Checkpoint { nodes, is_whole: now.is_whole && cut == Cut::Nothing, ..now };
+            was_cut |= cut != Cut::Nothing;
             if progress == Ok(true) {
-                now.level += 1;
-                if now.level >= calm_from + CALM {
-                    (self.width, calm_from) = (self.width.div_ceil(2), now.level);
+                // A fault can cover up a wrong guess, which then shows only far too late to mend.
+                let is_suspect = now.nodes[0].cost > cost
+                    && self.width < SUSPECT_WIDTH
+                    && guessed.is_some_and(|level| now.level < level + SPACING);
+                guessed = (cut == Cut::Equal).then_some(now.level).or(guessed);
+                if !is_suspect {
+                    now.level += 1;
+                    self.pass(&now);
+                    continue;
                 }
-                self.pass(&now);
-                continue;
+            } else {
+                let former = self.hardest.take().filter(|(level, _)| *level > now.level);
+                let (_, nodes) = self.hardest.insert(former.unwrap_or((now.level, now.nodes)));
+                match progress {
+                    Err(stop) => return Ending::Stopped(stop, nodes.clone()),
+                    _ if now.is_whole => return Ending::Impossible(nodes.clone()),
+                    _ => {}
+                }
             }
-            let before = self.hardest.take().filter(|(level, _)| *level > now.level);
-            let is_new = before.is_none() && now.level > calm_from;
-            let (hardest, nodes) = before.unwrap_or((now.level, now.nodes));
-            self.hardest = Some((hardest, nodes.clone()));
-            match progress {
-                Err(stop) => return Ending::Stopped(stop, nodes),
-                _ if now.is_whole => return Ending::Impossible(nodes),
-                _ => {}
-            }
-            retreat = if is_new { SPACING } else { retreat.saturating_mul(4) };
-            self.width *= if std::mem::take(&mut was_cut) { 4 } else { 1 };
-            calm_from = hardest;
-            let is_too_near = |it: &mut Checkpoint| !it.is_whole && it.level + retreat > hardest;
-            while self.checkpoints.pop_if(is_too_near).is_some() {}
-            now = self.checkpoints[self.checkpoints.len() - 1].clone();
+            now = self.retreat(now.level, was_cut, progress == Ok(true));
+            (was_cut, guessed) = (false, None);
         }
         now.nodes.into_iter().next().map_or(Ending::Impossible(Vec::new()), Ending::Explained)
+    }
+
+    /// Tries harder, and gives the checkpoint to go on from.
+    fn retreat(&mut self, level: usize, widens: bool, is_slight: bool) -> Checkpoint {
+        self.width = (self.width * if widens { WIDENING } else { 1 }).min(MAX_WIDTH);
+        self.calm_from = self.calm_from.max(level);
+        let reach = if is_slight { SPACING } else { self.reach };
+        self.reach = self.reach.saturating_mul(if is_slight { 1 } else { RETREATING });
+        let is_too_near =
+            |it: &mut Checkpoint| !it.is_whole && it.level.saturating_add(reach) > level;
+        while self.checkpoints.pop_if(is_too_near).is_some() {}
+        self.checkpoints[self.checkpoints.len() - 1].clone()
     }
 
     /// After `Impossible`: the search gives up on a node as soon as one log cannot be finished,
@@ -100,8 +130,7 @@ impl<'a> Search<'a> {
         loop {
             let width =
                 if soon_after.is_some() { FAR_WIDTH } else { self.width.max(VICINITY_WIDTH) };
-            let next =
-                self.climber.climb(nodes, Beam { width, is_whole: false, is_tolerant: true });
+            let next = self.climber.climb(nodes, Beam { width, is_tolerant: true });
             nodes = next.nodes;
             if next.progress != Ok(true) {
                 return if level >= hardest { (nodes, soon_after) } else { (furthest, None) };
@@ -113,9 +142,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Leaves a checkpoint now and then. The next change to a channel copies it, so the larger
-    /// they are, the rarer.
+    /// Eases off once the trouble is well behind, and leaves a checkpoint now and then. The next
+    /// change to a channel copies it, so the larger they are, the rarer.
     fn pass(&mut self, now: &Checkpoint) {
+        if now.level >= self.calm_from.saturating_add(self.reach.max(CALM)) {
+            self.width = self.width.div_ceil(WIDENING);
+            self.reach = (self.reach / RETREATING).max(SPACING);
+            self.calm_from = now.level;
+        }
         let last = self.checkpoints[self.checkpoints.len() - 1].level;
         if !now.level.is_multiple_of(SPACING) || now.level < last + now.nodes[0].network.size() / 4
         {

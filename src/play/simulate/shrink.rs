@@ -115,7 +115,7 @@ fn replay(walk: &mut Walk, step: &Choice, played: &mut Vec<Choice>) -> Result<()
         let same = walk.offers.iter().position(|(m, _)| m.inputs(spec) == wanted.inputs(spec));
         let Some(at) = same.or((!walk.offers.is_empty()).then_some(0)) else { continue };
         let offer = walk.offers.swap_remove(at);
-        walk.stepper.run_here(&offer, &mut walk.ends);
+        walk.stepper.run_here(&offer.0, &offer.1, &mut walk.ends);
         let Some(last) = walk.ends.len().checked_sub(1) else { continue };
         let outcome = step.outcome.min(last);
         let stepped = walk.take(outcome);

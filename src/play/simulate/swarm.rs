@@ -180,7 +180,7 @@ impl<'a> Swarm<'a> {
             if matches!(offer.1, Offer::Blocked(Obstacle::AtMost | Obstacle::Budget(_))) {
                 slot.weight = 0;
             }
-            walk.stepper.run_here(&offer, &mut walk.ends);
+            walk.stepper.run_here(&offer.0, &offer.1, &mut walk.ends);
             if slot.is_fault && !walk.ends.is_empty() && !std::mem::replace(judged_stuck, true) {
                 walk.judge_stuck()?;
             }

@@ -11,7 +11,8 @@ fn the_service_conforms_with_fencing_and_is_caught_without() {
     // Cargo builds no example for a single test target, and this one needs only `rustc`.
     let (folder, source) = (Folder::new(), project_file("examples/lease-service.rs"));
     let service = folder.path(&format!("service{}", std::env::consts::EXE_SUFFIX));
-    let built = finish(Command::new("rustc").args(["--edition=2024", "-o"]).args([&service, &source]));
+    let built =
+        finish(Command::new("rustc").args(["--edition=2024", "-o"]).args([&service, &source]));
     assert_eq!(built.status, 0, "{}", built.err);
     let run = |flags: &[&str]| {
         let ran = finish(Command::new(&service).arg(folder.path("")).args(flags));
@@ -19,7 +20,9 @@ fn the_service_conforms_with_fencing_and_is_caught_without() {
     };
     let conform = |variant| {
         let logs = ["client0.jsonl", "client1.jsonl", "lock.jsonl", "storage.jsonl"];
-        folder.feynman(&[["conform", "lease-lock", "--json", "--variant", variant].as_slice(), &logs].concat())
+        folder.feynman(
+            &[["conform", "lease-lock", "--json", "--variant", variant].as_slice(), &logs].concat(),
+        )
     };
 
     run(&[]);
