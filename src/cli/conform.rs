@@ -12,7 +12,7 @@ use super::load::SpecArguments;
 use super::{files, output, progress};
 use crate::diagnostic::Diagnostic;
 use crate::explore::{self, Exhibit, Verdicts};
-use crate::model::{Limits, Model};
+use crate::model::Model;
 use crate::play::conform::{self, Conformance, Log, Malformed, Mistake, Terms};
 use crate::report::text::{self, FAINT, Mark};
 use crate::report::words::counted;
@@ -75,7 +75,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let logs = read_all(&design.model, arguments)?;
     let conformance = output::refusing_as_json(json, judge(&design, &logs, &terms, options))?;
 
-    let subject = (&logs[..], terms.limits);
+    let subject = (&logs[..], terms.limits(&design.model));
     let report =
         ConformanceReport::new(&design.narrator(), subject, &conformance, &design.warnings);
     if json {
@@ -115,7 +115,7 @@ fn prepare(arguments: &Arguments) -> Result<(Design, Terms, Options), Refusal> {
         let steps = conform::hidden_steps(&design.model, name);
         hidden.extend(steps.map_err(|mistake| diagnostic("--hidden", mistake))?);
     }
-    let limits = if arguments.limits { Limits::Apply } else { Limits::Lifted };
+
     let options = Options {
         only: arguments.only.iter().map(|name| design.property(name)).collect::<Result<_, _>>()?,
         max_states: arguments.max_states,
@@ -123,7 +123,11 @@ fn prepare(arguments: &Arguments) -> Result<(Design, Terms, Options), Refusal> {
         memory_limit: arguments.resources.memory_limit,
         ..Options::default()
     };
-    Ok((design, Terms { hidden, limits, kept: arguments.forms.last }, options))
+    Ok((
+        design,
+        Terms { hidden, is_limited: arguments.limits, kept: arguments.forms.last },
+        options,
+    ))
 }
 
 /// Reads the files side by side.

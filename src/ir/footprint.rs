@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::{
-    ActorId, Builtin, CaseId, Change, ExprKind, Function, FunctionId, Root, SharedId, Spec, Step,
-    StepKind, Stmt, StmtKind, Type, VarId,
+    ActorId, BudgetId, Builtin, CaseId, Change, ExprKind, Function, FunctionId, Root, SharedId,
+    Spec, Step, StepKind, Stmt, StmtKind, Type, VarId,
 };
 
 /// A part of a world. Those of an actor stand for all its instances.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Part {
     Shared(SharedId),
-    Budgets,
+    Budget(BudgetId),
     Var(ActorId, VarId),
     Timers(ActorId),
     /// Which instances are up.
@@ -27,6 +27,14 @@ pub(crate) struct Footprint {
     pub reads: BTreeSet<Part>,
     pub writes: BTreeSet<Part>,
     pub sends: BTreeSet<CaseId>,
+}
+
+impl Step {
+    /// Its inputs, guards and body.
+    pub(crate) fn functions(&self) -> impl Iterator<Item = FunctionId> {
+        let inputs = self.inputs.iter().map(|input| input.from);
+        inputs.chain(self.guards.iter().copied()).chain(self.body)
+    }
 }
 
 impl Footprint {
@@ -45,7 +53,7 @@ impl Footprint {
                 ExprKind::Call(call) => pending.push(call.function),
                 ExprKind::Var(_, all) => reads.extend(all.iter().map(|(a, v)| Part::Var(*a, *v))),
                 ExprKind::Shared(shared) => _ = reads.insert(Part::Shared(*shared)),
-                ExprKind::Budget(_) => _ = reads.insert(Part::Budgets),
+                ExprKind::Budget(budget) => _ = reads.insert(Part::Budget(*budget)),
                 ExprKind::Timer(_, actor, _) => _ = reads.insert(Part::Timers(*actor)),
                 ExprKind::Builtin(Builtin::IsUp, _) => _ = reads.insert(Part::Up),
                 ExprKind::Quiet => _ = reads.insert(Part::Quiet),
@@ -56,10 +64,10 @@ impl Footprint {
         footprint
     }
 
-    /// Of a step's inputs, guards and body, and of what its kind writes. Limits are left out.
+    /// Of a step's inputs, guards and body, and of what its kind and its `spend`s write.
     pub fn of_step(spec: &Spec, actor: ActorId, step: &Step) -> Footprint {
-        let inputs = step.inputs.iter().map(|input| input.from);
-        let mut footprint = Footprint::of(spec, inputs.chain(step.guards.clone()).chain(step.body));
+        let mut footprint = Footprint::of(spec, step.functions());
+        footprint.writes.extend(step.spends.iter().copied().map(Part::Budget));
         if matches!(step.kind, StepKind::Crash { .. } | StepKind::Stop { .. }) {
             let variables = (0..spec.actors[actor].variables.len()).map(VarId::new);
             footprint.writes.extend(variables.map(|var| Part::Var(actor, var)));

@@ -54,6 +54,8 @@ pub enum Limits {
     Apply,
     /// As if they were deleted: nothing is counted or spent.
     Lifted,
+    /// They block nothing, but each budget is still counted down, as far as 0.
+    Tallied,
 }
 
 /// Why a step is not possible.

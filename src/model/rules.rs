@@ -185,7 +185,7 @@ impl<'m, S: Source> Rules<'m, S> {
 
     fn used_up(&mut self, instance: Instance, step: &Step, id: StepId) -> Option<Obstacle> {
         let model = self.draft.model;
-        if self.limits == Limits::Lifted {
+        if self.limits != Limits::Apply {
             return None;
         }
         if let Some(most) = model.program.at_most(instance.actor, id)
@@ -207,12 +207,13 @@ impl<'m, S: Source> Rules<'m, S> {
             self.handle(letter, step.map(|step| &step.kind));
         }
         let (Some(step), Some(id)) = (step, taken.step) else { return };
-        if self.limits == Limits::Apply {
-            let count = step.at_most.map(|_| (model.shape.count(instance, id), 1));
+        if self.limits != Limits::Lifted {
+            let at_most = step.at_most.filter(|_| self.limits == Limits::Apply);
+            let count = at_most.map(|_| (model.shape.count(instance, id), 1));
             let spends = step.spends.iter().map(|b| (model.shape.cell(State::Budget(*b)), -1));
             for (cell, change) in count.into_iter().chain(spends) {
                 let value = self.draft.get_mut(cell, None);
-                *value = Value::Int(number(value) + change);
+                *value = Value::Int((number(value) + change).max(0));
             }
         }
         match &step.kind {

@@ -78,7 +78,7 @@ fn cells_of(model: &Model, part: Part) -> Vec<CellId> {
     let (shape, of) = (&model.shape, |actor| model.program.instances(actor));
     match part {
         Part::Shared(shared) => vec![shape.cell(State::Shared(shared))],
-        Part::Budgets => shape.budgets().collect(),
+        Part::Budget(budget) => vec![shape.cell(State::Budget(budget))],
         Part::Var(actor, var) => of(actor).map(|i| shape.cell(State::Var(i, var))).collect(),
         Part::Timers(actor) => of(actor).flat_map(|i| shape.timers(i)).collect(),
         Part::Up => model.instances().map(|i| shape.cell(State::Up(i))).collect(),

@@ -11,7 +11,7 @@ use super::{
     BreachReport, DiagnosticReport, Header, Limit, Narrator, Note, Reasoner, Status, Stopped, Story,
 };
 use crate::diagnostic::Diagnostic;
-use crate::ir::footprint::{Footprint, Part};
+
 use crate::model::Limits;
 use crate::play::conform::{Conformance, Impasse, Judgement, Log, Origin, Unlogged};
 use crate::search::Stop;
@@ -247,15 +247,9 @@ fn notes(narrator: &Narrator, limits: Limits, conformance: &Conformance) -> Vec<
             counted(conformance.needless as u64, "fault")
         ));
     }
-    let steps = spec.actors.iter().zip(narrator.model.actors()).flat_map(|(actor, id)| {
-        actor.steps.iter().map(move |step| Footprint::of_step(spec, id, step))
-    });
-    let claims = spec.properties.iter().filter(|it| it.kind.is_safety()).map(|it| it.claim);
-    let others = Footprint::of(spec, claims.chain(spec.links.iter().map(|link| link.condition)));
-    if limits == Limits::Lifted && steps.chain([others]).any(|it| it.reads.contains(&Part::Budgets))
-    {
-        let text = "This spec reads a budget. A log spends none, so each reads as its whole \
-                    amount. Pass `--limits` to count what is spent.";
+    if limits == Limits::Tallied && conformance.judgement != Judgement::Conforms {
+        let text = "This spec reads a budget. A log may spend more than there is, and the budget \
+                    then stays at 0. If that matters here, raise it with `--set`.";
         notes.push(text.into());
     }
     notes.into_iter().map(|text| Note::new(0, text)).collect()

@@ -14,7 +14,7 @@ use crate::value::Instance;
 /// Two steps commute unless one writes what the other reads or writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Resource {
-    /// A shared variable, or who is up.
+    /// A shared variable, a budget, or who is up.
     Shared(Part),
     Own(Instance),
     /// Sending reads it, since sends commute. `drops` writes it, and so does whatever may change
@@ -72,7 +72,7 @@ impl<'a> Effects<'a> {
 
     pub fn add(&mut self, kind: &mut Kind, event: &Event) {
         let (spec, this) = (self.leeway.model.spec(), event.instance);
-        let is_shared = |part: &&Part| matches!(part, Part::Shared(_) | Part::Up);
+        let is_shared = |part: &&Part| matches!(part, Part::Shared(_) | Part::Budget(_) | Part::Up);
         let shared = |parts: &BTreeSet<Part>| -> Vec<_> {
             parts.iter().filter(is_shared).map(|part| Resource::Shared(*part)).collect()
         };

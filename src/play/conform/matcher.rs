@@ -180,7 +180,7 @@ impl<'a> Matcher<'a> {
         let is_due = |one: &Watched| {
             if infers { one.is_touched_by(delta) } else { one.is_due_after(delta) }
         };
-        if self.limits == Limits::Lifted && !judge.watched.iter().any(is_due) {
+        if self.limits != Limits::Apply && !judge.watched.iter().any(is_due) {
             return true;
         }
         let mut network = None;
@@ -199,7 +199,7 @@ impl<'a> Matcher<'a> {
     }
 
     fn is_inside(&mut self) -> bool {
-        self.limits == Limits::Lifted || self.stepper.is_inside_bound_here() == Ok(true)
+        self.limits != Limits::Apply || self.stepper.is_inside_bound_here() == Ok(true)
     }
 
     /// Keeps a search that tries each `duplicate` as a step finite. One that is always possible can

@@ -29,6 +29,7 @@ mod node;
 mod partial;
 mod replay;
 mod search;
+mod terms;
 
 use std::cell::Cell;
 use std::ops::ControlFlow;
@@ -46,6 +47,7 @@ pub use self::partial::Partial;
 use self::replay::Replayer;
 pub use self::replay::{Explanation, Origin, Unlogged};
 use self::search::{Ending, Search};
+pub use self::terms::Terms;
 use super::monitor::Watched;
 use crate::ir::footprint::Footprint;
 use crate::ir::{PropertyId, StepId};
@@ -56,23 +58,6 @@ use crate::value::Instance;
 /// Without `max_states`, how many worlds may be tried: this many, and so many for each event.
 /// Hidden steps can make the search endless.
 const ALLOWANCE: (u64, u64) = (3_000_000, 30);
-
-/// What counts as an explanation.
-#[derive(Clone, Debug)]
-pub struct Terms {
-    /// The steps that may go unlogged: see [`hidden_steps`].
-    pub hidden: Vec<(Instance, StepId)>,
-    /// Whether `atMost`, budgets and `bound` limit a log.
-    pub limits: Limits,
-    /// How many of an explanation's last steps to give.
-    pub kept: usize,
-}
-
-impl Default for Terms {
-    fn default() -> Self {
-        Terms { hidden: Vec::new(), limits: Limits::Lifted, kept: 50 }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Judgement {
@@ -115,7 +100,7 @@ pub fn conform(
     let mut inside = Stepper::new(model);
     Stepper::new(model).listening().each_start(|start| {
         let is_allowed = start.failure.is_none()
-            && (terms.limits == Limits::Lifted || inside.is_inside_bound(&start.world) == Ok(true));
+            && (!terms.is_limited || inside.is_inside_bound(&start.world) == Ok(true));
         starts.extend(is_allowed.then_some(start));
         ControlFlow::Continue(())
     });
@@ -128,11 +113,11 @@ pub fn conform(
     let most = options.max_states.unwrap_or(ALLOWANCE.0 + ALLOWANCE.1 * events);
     let [lazy, eager] = [true, false].map(|infers| Leeway::new(model, logs, &hidden, infers));
     let replayer =
-        Replayer { leeway: &eager, starts: &starts, limits: terms.limits, kept: terms.kept };
+        Replayer { leeway: &eager, starts: &starts, limits: terms.limits(model), kept: terms.kept };
     Brake::watch(options, |brake| {
         let meter = Meter { brake, most, tried: Cell::new(0) };
         let inquiry = Inquiry { logs, hidden: &hidden, lazy: &lazy, replayer, meter };
-        let conformance = inquiry.decide(watched)?;
+        let conformance = inquiry.decide(watched, terms.may_infer(model.spec()))?;
         Ok(Some(Conformance { states: inquiry.meter.tried.get(), ..conformance }))
     })
 }
@@ -146,12 +131,11 @@ struct Inquiry<'a> {
 }
 
 impl Inquiry<'_> {
-    fn decide(&self, watched: Vec<Watched>) -> Result<Conformance, Bug> {
-        let (eager, is_lifted) = (self.replayer.leeway, self.replayer.limits == Limits::Lifted);
+    fn decide(&self, watched: Vec<Watched>, may_infer: bool) -> Result<Conformance, Bug> {
+        let eager = self.replayer.leeway;
         let local = watched.iter().filter(|one| !reads_network(one)).cloned().collect();
         let [none, local, all] = [Vec::new(), local, watched].map(|some| self.judge(some));
-        // A fault that spends a budget cannot be put in after the fact.
-        let mut search = self.search(if is_lifted { self.lazy } else { eager }, &none, None);
+        let mut search = self.search(if may_infer { self.lazy } else { eager }, &none, None);
         let mut any = match search.run() {
             Ending::Explained(node) => node,
             Ending::Impossible(nodes) => {
@@ -166,7 +150,7 @@ impl Inquiry<'_> {
         drop(search);
         let mut explanation = self.replayer.explain(&any, &all)?;
         let (mut spared, mut needless) = (Vec::new(), 0);
-        let second = (is_lifted && !local.watched.is_empty()).then_some((self.lazy, &local));
+        let second = (may_infer && !local.watched.is_empty()).then_some((self.lazy, &local));
         for (leeway, judge) in second.into_iter().chain([(eager, &all)]) {
             if explanation.breaches.is_empty() {
                 break;

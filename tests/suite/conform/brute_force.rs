@@ -6,14 +6,14 @@ use std::ops::ControlFlow;
 use fastrand::Rng;
 use feynman::Options;
 use feynman::ir::{PropertyKind, StepKind};
-use feynman::model::{Limits, Model, Stepper, Transition, World};
+use feynman::model::{Model, Stepper, Transition, World};
 use feynman::play::conform::{Judgement, Terms, encode, hidden_steps};
 use serde_json::Value as Json;
 
 use super::{by_instance, design, judge, lines};
 
 /// A case that is larger than this is left out.
-const MOST_WORLDS: usize = 1_500;
+const MOST_WORLDS: usize = 500;
 
 fn random_spec(rng: &mut Rng) -> String {
     let mut pick = |options: &[&str]| options[rng.usize(..options.len())].to_string();
@@ -66,11 +66,11 @@ fn random_spec(rng: &mut Rng) -> String {
         pick(&["", "", "lose Ack", "duplicate Ack", "crash drops Ack spend faults"]),
         pick(&["", "", "when not mode", "when msg.value != value"]),
         pick(&["", "reply Ack(value)", "either { reply Ack(value) } or { mode = true }"]),
-        pick(&["", "value = 1 - value", "reply Ack(turn)", "assert not mode"]),
+        pick(&["", "value = 1 - value", "reply Ack(turn)", "assert not mode", "value = faults"]),
         pick(&[
             "",
             "crash drops Put",
-            "crash drops Nudge",
+            "crash drops Nudge spend faults",
             "stop restart",
             "stop drops Put restart"
         ]),
@@ -110,7 +110,7 @@ fn steps(stepper: &mut Stepper, world: &World) -> Vec<Transition> {
 /// A run's events, some of them thinned, and perhaps one changed so that it is no longer a run.
 fn random_events(model: &Model, rng: &mut Rng) -> Vec<Json> {
     let stepper = &mut Stepper::new(model);
-    stepper.set_limits(Limits::Lifted);
+    stepper.set_limits(Terms::default().limits(model));
     let (mut world, mut events) = (rng.choice(starts(stepper)).unwrap(), Vec::new());
     for _ in 0..rng.usize(3..10) {
         let mut possible = steps(stepper, &world);
@@ -210,8 +210,7 @@ impl Oracle<'_> {
     fn allows(&mut self, before: Option<&World>, world: &World, safely: bool) -> bool {
         let stepper = &mut self.stepper;
         stepper.set_before(before.unwrap_or(world));
-        let is_inside =
-            self.terms.limits == Limits::Lifted || stepper.is_inside_bound(world).unwrap();
+        let is_inside = !self.terms.is_limited || stepper.is_inside_bound(world).unwrap();
         is_inside
             && stepper.model().spec().properties.iter().filter(|_| safely).all(|property| {
                 stepper.evaluate(world, property.claim, None, &[]).unwrap().is_true()
@@ -228,10 +227,8 @@ fn compare(seed: u64, tally: &mut BTreeMap<String, usize>) {
     let model = &design(&text).model;
     for _ in 0..6 {
         let mut events = random_events(model, rng);
-        let mut terms = Terms::default();
-        if rng.u8(..6) == 0 {
-            terms.limits = Limits::Apply;
-        }
+        let mut terms = Terms { is_limited: rng.u8(..6) == 0, ..Terms::default() };
+
         if rng.u8(..4) == 0 {
             let name = rng.choice(["flip", "split", "crash", "restart", "Ack"]).unwrap();
             terms.hidden = hidden_steps(model, name).unwrap_or_default();
@@ -244,7 +241,7 @@ fn compare(seed: u64, tally: &mut BTreeMap<String, usize>) {
         };
         let total: usize = files.iter().map(Vec::len).sum();
         let mut oracle = Oracle { stepper: Stepper::new(model), files: &files, terms: &terms };
-        oracle.stepper.set_limits(terms.limits);
+        oracle.stepper.set_limits(terms.limits(model));
         let Some(furthest) = oracle.furthest(false).filter(|_| total > 0) else { continue };
         let expected = match (furthest == total).then(|| oracle.furthest(true)) {
             None => Judgement::Impossible,

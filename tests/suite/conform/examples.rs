@@ -4,7 +4,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 use feynman::ir::Type;
-use feynman::model::{Limits, Model};
+use feynman::model::Model;
 use feynman::play::conform::{Judgement, Terms, encode};
 use feynman::play::simulate::{Runs, Simulator};
 use feynman::{Design, Options, Settings};
@@ -67,8 +67,7 @@ fn check(folder: &str) {
                 continue;
             }
             let case = format!("{name}, seed {seed}\n{}", lines(&events));
-            let limits = if reads_a_budget(model) { Limits::Apply } else { Limits::Lifted };
-            let terms = &Terms { limits, ..Terms::default() };
+            let terms = &Terms::default();
             let mut bare = events.clone();
             for event in bare.iter_mut().filter_map(Json::as_object_mut) {
                 event.retain(|key, _| ["actor", "step", "on"].contains(&&**key) || rng.u8(..3) > 0);
@@ -93,16 +92,6 @@ fn check(folder: &str) {
         }
     }
     assert!(conforming > 50 && impossible > 20, "{conforming} conform, {impossible} do not");
-}
-
-fn reads_a_budget(model: &Model) -> bool {
-    let mut reads = false;
-    for function in &model.spec().functions {
-        function.walk_expressions(&mut |it| {
-            reads |= matches!(it.kind, feynman::ir::ExprKind::Budget(_))
-        });
-    }
-    reads
 }
 
 #[test]

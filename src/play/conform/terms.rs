@@ -1,0 +1,57 @@
+//! What counts as an explanation.
+
+use std::collections::BTreeSet;
+
+use super::is_logged;
+use crate::ir::footprint::{Footprint, Part};
+use crate::ir::{Spec, StepId};
+use crate::model::{Limits, Model};
+use crate::value::Instance;
+
+#[derive(Clone, Debug)]
+pub struct Terms {
+    /// The steps that may go unlogged: see [`super::hidden_steps`].
+    pub hidden: Vec<(Instance, StepId)>,
+    /// Whether `atMost`, budgets and `bound` limit a log.
+    pub is_limited: bool,
+    /// How many of an explanation's last steps to give.
+    pub kept: usize,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Terms { hidden: Vec::new(), is_limited: false, kept: 50 }
+    }
+}
+
+impl Terms {
+    /// Budgets that limit nothing are counted only where the spec reads one.
+    pub fn limits(&self, model: &Model) -> Limits {
+        if self.is_limited {
+            Limits::Apply
+        } else if budgets_read(model.spec()).is_empty() {
+            Limits::Lifted
+        } else {
+            Limits::Tallied
+        }
+    }
+
+    /// Whether a fault of the network changes nothing else that matters, so that it can be put in
+    /// after the fact.
+    pub(super) fn may_infer(&self, spec: &Spec) -> bool {
+        let read = budgets_read(spec);
+        let faults = spec.actors.iter().flat_map(|actor| &actor.steps).filter(|it| !is_logged(it));
+        let mut spent = faults.flat_map(|step| &step.spends);
+        !self.is_limited && !spent.any(|budget| read.contains(&Part::Budget(*budget)))
+    }
+}
+
+/// By a step, a link or a safety property.
+fn budgets_read(spec: &Spec) -> BTreeSet<Part> {
+    let steps = spec.actors.iter().flat_map(|actor| &actor.steps).flat_map(|step| step.functions());
+    let links = spec.links.iter().map(|link| link.condition);
+    let claims = spec.properties.iter().filter(|it| it.kind.is_safety()).map(|it| it.claim);
+    let mut reads = Footprint::of(spec, steps.chain(links).chain(claims)).reads;
+    reads.retain(|part| matches!(part, Part::Budget(_)));
+    reads
+}
