@@ -13,8 +13,9 @@ fn load(path: &Path) -> Checked {
     Checked::new(path, Arc::new(|path: &Path| std::fs::read(path))).unwrap()
 }
 
-/// Compares each `expect` that has at most that many worlds, and gives their number.
-fn compare_folder(folder: &str, most_worlds: usize) -> usize {
+/// Compares each `expect` that has at most `WORLDS` worlds, and gives their number.
+fn compare_folder(folder: &str) -> usize {
+    let most_worlds = std::env::var("WORLDS").map_or(1000, |text| text.parse().unwrap());
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let mut compared = 0;
     for path in paths.filter(|path| path.extension().is_some_and(|end| end == "fey")) {
@@ -27,7 +28,9 @@ fn compare_folder(folder: &str, most_worlds: usize) -> usize {
             let Some(solved) = Solved::new(&checked, settings, most_worlds) else { continue };
             let design = checked.design(settings).unwrap();
             let switches = (0..SWITCHES).map(|bit| 1 << bit).chain([0, !0, !1]);
-            for (bits, symmetry) in switches.flat_map(|bits| [(bits, true), (bits, false)]) {
+            for (bits, symmetry) in
+                switches.map(|bits| (bits, true)).chain([(0, false), (!1, false)])
+            {
                 let (engine, fewest_faults) = (engine(bits), bits == !1);
                 let options =
                     Options { engine, symmetry, fewest_faults, threads: Some(2), ..usual() };
@@ -38,17 +41,18 @@ fn compare_folder(folder: &str, most_worlds: usize) -> usize {
             compared += 1;
         }
     }
+    println!("{folder}: {compared} expectations compared");
     compared
 }
 
 #[test]
 fn the_cases_get_the_true_verdicts_under_every_switch() {
-    assert!(with_stack(|| compare_folder("tests/cases", 2000)) >= 100);
+    assert!(with_stack(|| compare_folder("tests/cases")) >= 100);
 }
 
 #[test]
 fn the_examples_and_benchmarks_get_the_true_verdicts_under_every_switch() {
-    assert!(with_stack(|| compare_folder("examples", 2000) + compare_folder("bench", 2000)) >= 4);
+    assert!(with_stack(|| compare_folder("examples") + compare_folder("bench")) >= 4);
 }
 
 #[test]

@@ -4,6 +4,25 @@ use super::scope::Sight;
 use super::types::Ty;
 use super::{Generator, Style, braced};
 
+/// Code that favours one instance, each in one way only. `#` is the set of them all.
+const NEAR_MISSES: &[&str] = &[
+    "require listed(#).first() == self",
+    "require apply(#, all => all.toList()).last() == self",
+    "require #.min() == self",
+    "require #.find(_ => true) == self",
+    "require #.toBag().maxBy(_ => 0) == self",
+    "require #.fold(self, (_, x) => x) == self",
+    "require #.subsets().find(set => set.size() == 1) == {self}",
+    "require others.all(x => (0, [x]) < (0, [self]))",
+    "require others.all(x => max(x, self) == x)",
+    "var last = self\nfor x in # { last = x }\nrequire last == self",
+    "for x in # { require x == self; break }",
+    "var n = 0\nfor x in # { n = n * 2 + (if x == self { 1 } else { 0 }) }\nrequire n == 1",
+    "var n = 0\nfor x in # { n += 1; require x != self or n == 1 }",
+    "var table = {0: self}\nfor x in # { table[0] = x }\nrequire table[0] == self",
+    "var met = {self}\nfor x in # { met.add(x); require x != self or met.size() == 1 }",
+];
+
 impl Generator {
     pub fn init(&mut self, actor: Option<usize>) -> String {
         self.within(Sight::Local, actor, |this| {
@@ -49,6 +68,9 @@ impl Generator {
         if has_timer {
             self.step(at, Head::of("timer tick"));
         }
+        if self.favouritism == 0 && self.actors[at].count.is_some() && self.percent(20) {
+            self.near_miss(at);
+        }
         let received =
             Vec::from_iter((0..messages.len()).filter(|m| messages[*m].receivers.contains(&at)));
         for &message in &received {
@@ -84,6 +106,15 @@ impl Generator {
             }
             _ => {}
         }
+    }
+
+    fn near_miss(&mut self, at: usize) {
+        let code = self.pick(NEAR_MISSES).replace('#', "(others + {self})");
+        for name in ["listed", "apply"].into_iter().filter(|name| code.contains(name)) {
+            self.using(name);
+        }
+        let step = braced("action favour atMost 1", &[code, "phase = 1".into()]);
+        self.actors[at].members.push(step);
     }
 
     fn step(&mut self, at: usize, head: Head) {
