@@ -75,7 +75,9 @@ impl Generator {
                 self.block(depth, |_| "either".into()) + &self.block(0, |_| " or".into())
             }
             5 => {
-                let Term { text, ty, .. } = self.seen(|ty| Self::cases(ty).is_some())?;
+                let known = self.seen(|ty| Self::cases(ty).is_some());
+                let Term { text, ty, .. } =
+                    known.unwrap_or_else(|| term(self.expr(&Ty::Op, 1), Ty::Op));
                 let (shape, item, rest) = Self::cases(&ty)?;
                 let fitting = |this: &mut Self| shape.replace('#', &this.pattern(&item));
                 if matches!(ty, Ty::Maybe(_)) || self.rng.bool() {
@@ -100,6 +102,8 @@ impl Generator {
             }
             _ => self.block(depth, |this| {
                 let (from, element) = this.collection();
+                // A choice in each of many turns would have too many outcomes.
+                this.scope.has_effects &= !this.scope.is_in_loop && element.parts().is_empty();
                 (this.scope.is_in_loop, this.scope.may_forward) = (true, false);
                 format!("for {} in {from}", this.pattern(&element))
             }),
