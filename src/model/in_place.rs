@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{CellId, Draft, Letter, Limits, Move, Offer, Patch, Stepper, World, network};
 use crate::ir::{Fairness, FunctionId, StepId};
 use crate::value::{Instance, Value};
-use crate::vm::Failure;
+use crate::vm::{Failure, FailureKind};
 
 /// What one outcome changes.
 #[derive(Clone, Debug, Default)]
@@ -130,6 +130,9 @@ impl Stepper<'_> {
         machine.refuel();
         let result = machine.call(&draft.model.program, draft, function, this, arguments);
         draft.reset();
+        self.has_overrun |= result.as_ref().is_err_and(|failure| {
+            matches!(failure.kind, FailureKind::OutOfFuel | FailureKind::TooMuchWork)
+        });
         result
     }
 

@@ -20,11 +20,13 @@ pub struct Attempt {
 
 pub struct Stepper<'m> {
     pub(super) rules: Rules<'m, ()>,
+    /// Whether any evaluation has met a limit on work.
+    pub(crate) has_overrun: bool,
 }
 
 impl<'m> Stepper<'m> {
     pub fn new(model: &'m Model) -> Self {
-        Stepper { rules: Rules::new(Draft::new(model, ())) }
+        Stepper { rules: Rules::new(Draft::new(model, ())), has_overrun: false }
     }
 
     /// Evaluates `say` and the texts of `assert`, and has failures tell their values.

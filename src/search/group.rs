@@ -45,10 +45,18 @@ impl Group {
         orbits
     }
 
-    /// The exchanges of neighbours, of which every renaming is made.
+    /// Every renaming is made of these: for each actor, a turn of its first two instances and of all.
     pub fn generators(&self) -> impl Iterator<Item = impl Fn(Instance) -> Instance> {
-        let neighbours = self.members.windows(2).filter(|pair| pair[0].actor == pair[1].actor);
-        neighbours.map(|pair| exchange(pair[0], pair[1]))
+        let lasts = self.members.chunk_by(|a, b| a.actor == b.actor).filter_map(<[_]>::last);
+        lasts.flat_map(|last| [last.index.min(1), last.index].map(|end| turn(last.actor, end + 1)))
+    }
+}
+
+/// The renaming that moves each of an actor's first `count` instances on by one, in a ring.
+fn turn(actor: ActorId, count: u32) -> impl Fn(Instance) -> Instance {
+    move |instance| match instance.actor == actor && instance.index < count {
+        true => Instance { actor, index: (instance.index + 1) % count },
+        false => instance,
     }
 }
 

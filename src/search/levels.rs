@@ -207,7 +207,7 @@ impl<'s> Levels<'s> {
             self.store.widen(format.words())?;
             self.setting.space.widen();
             self.refresh();
-            self.scouts.iter_mut().for_each(Scout::forget_recent);
+            self.scouts.iter_mut().for_each(Scout::forget_round);
         }
     }
 

@@ -143,7 +143,7 @@ fn explore<'s>(mut levels: Levels<'s>, plain: &'s Model) -> Result<Findings, Set
     let (transitions, notes) = (levels.transitions, levels.notes());
     let mut court =
         Court { replayer: Replayer::new(&mut levels, plain), plain, notes, starts, stop };
-    space.brake.without_limits(|| {
+    let findings = space.brake.without_limits(|| {
         let goals = agenda.goals.iter().zip(&rulings).enumerate();
         let judgements = goals.map(|(at, (goal, ruling))| court.judge(at, goal, ruling));
         Ok(Findings {
@@ -160,7 +160,13 @@ fn explore<'s>(mut levels: Levels<'s>, plain: &'s Model) -> Result<Findings, Set
             never_ran,
             census,
         })
-    })
+    });
+    match findings {
+        Err(Setback::Bug(_)) if space.plan.has_clauses && court.replayer.has_overrun() => {
+            Err(Setback::Replan(Box::new(space.plan.without_clauses())))
+        }
+        findings => findings,
+    }
 }
 
 fn never_ran(levels: &Levels) -> Vec<(ActorId, StepId)> {

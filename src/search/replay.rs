@@ -31,6 +31,11 @@ impl<'l, 's> Replayer<'l, 's> {
         Replayer { levels, stepper: Stepper::new(plain).listening() }
     }
 
+    /// Whether some condition was too much work for the plain model.
+    pub fn has_overrun(&self) -> bool {
+        self.stepper.has_overrun
+    }
+
     pub fn trace_to(&mut self, world: u32) -> Result<Trace, Setback> {
         let way = self.levels.way_to(world)?;
         self.follow(&way)

@@ -79,9 +79,13 @@ impl<'s> Scout<'s> {
         self.transitions = 0;
     }
 
-    /// For when keys that it passed on were not stored after all.
-    pub fn forget_recent(&mut self) {
+    /// For when a round is done again. The keys that it passed on were not stored after all, and it
+    /// may now be given earlier worlds than those that it has seen.
+    pub fn forget_round(&mut self) {
         self.recent = Recent::default();
+        for examiner in [&mut self.world, &mut self.rest, &mut self.step] {
+            examiner.stale.clear();
+        }
     }
 
     /// Judges and expands the worlds from number `first`, and appends the keys that may be new.

@@ -10,6 +10,9 @@ use super::{Options, Setback};
 use crate::model::{CellId, Draft, Limits, World};
 use crate::value::Value;
 
+/// How many successors are renamed at a time. A batch may have millions, of a thousand slots each.
+const MOST_UNPACKED: usize = 256;
+
 /// What every thread of one search is given.
 #[derive(Clone, Copy)]
 pub struct Setting<'s> {
@@ -22,7 +25,8 @@ pub struct Setting<'s> {
 
 impl<'s> Setting<'s> {
     pub fn judge(self, questions: &'s [Question]) -> Judge<'s> {
-        Judge::new(self.space, questions, !self.options.engine.no_caches, !self.group.is_trivial())
+        let remembers = self.space.plan.has_clauses && !self.options.engine.no_caches;
+        Judge::new(self.space, questions, remembers, !self.group.is_trivial())
     }
 
     /// How many worlds to expand at once.
@@ -131,9 +135,12 @@ impl<'s> Walker<'s> {
     /// Replaces each of the batch's successors with the world that is stored for its class.
     pub fn represent(&mut self) -> Result<(), Setback> {
         let Some(representatives) = &mut self.representatives else { return Ok(()) };
-        let keys = self.batch.keys_mut();
-        self.packer.format.unpack(keys, &mut self.scratch_rows);
-        representatives.write(&mut self.scratch_rows, keys, &mut self.packer)
+        for keys in self.batch.keys_mut().chunks_mut(MOST_UNPACKED * self.packer.words()) {
+            self.setting.space.brake.check()?;
+            self.packer.format.unpack(keys, &mut self.scratch_rows);
+            representatives.write(&mut self.scratch_rows, keys, &mut self.packer)?;
+        }
+        Ok(())
     }
 
     /// The key under which a world is stored.

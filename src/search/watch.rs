@@ -92,7 +92,7 @@ impl Brake {
         if bytes >= LARGE_ALLOCATION {
             let mut state = self.state();
             let wanted = self.measure(&mut state) + self.reserved.load(Relaxed) + bytes as u64;
-            if wanted > self.memory_limit.load(Relaxed) {
+            if wanted > self.memory_limit.load(Relaxed) && !matches!(state.phase, Phase::Released) {
                 self.pull(&mut state, Stop::Memory(self.memory_limit.load(Relaxed)));
             }
         }
@@ -212,5 +212,19 @@ impl Meter {
         let group = self.process().and_then(Process::cgroup_limits);
         let group = group.map(|limits| limits.total_memory.saturating_sub(limits.rss));
         system.into_iter().chain(group).min().unwrap_or(u64::MAX)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_that_must_be_finished_is_refused_no_memory() {
+        let options = Options { memory_limit: Some(1 << 30), ..Options::default() };
+        Brake::watch(&options, |brake| {
+            assert!(brake.without_limits(|| brake.afford(1 << 31)).is_ok());
+            assert!(brake.afford(1 << 31).is_err());
+        });
     }
 }

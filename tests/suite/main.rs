@@ -18,6 +18,7 @@ mod limits;
 mod lsp;
 mod reports;
 mod scenarios;
+mod search;
 mod simulate;
 mod starting;
 mod syntax;

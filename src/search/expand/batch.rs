@@ -129,6 +129,10 @@ impl Batch {
         Ok(())
     }
 
+    pub(super) fn needs_sifting(&self) -> bool {
+        self.flags.0.iter().fold(Flags::default(), |all, own| all | *own).has(Flags::NEEDS_SIFTING)
+    }
+
     /// Takes out the outcomes that fail, and those that turned out to change nothing.
     pub(super) fn sift<const W: usize>(&mut self, keys: &[u64], label: impl Fn(Tag) -> Label) {
         let words = if W == 0 { self.words } else { W };

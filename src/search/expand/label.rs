@@ -15,6 +15,8 @@ impl Flags {
     /// Not a fault.
     pub const PROGRESS: Flags = Flags(4);
     pub const FAILS: Flags = Flags(8);
+    /// Never on a label: some outcome fails, or might change nothing.
+    pub(super) const NEEDS_SIFTING: Flags = Flags(16);
 
     pub fn has(self, other: Flags) -> bool {
         self.0 & other.0 == other.0

@@ -68,13 +68,16 @@ impl<'s> Expander<'s> {
         }
         batch.begin(words, keys.len() / words);
         by_width!(words, self.gather(worlds, packer, batch))?;
-        if !needs_keys && !self.nodes.needs_sifting {
+        // Delivering posts interns values, which the plan counts. So whether it happens must depend
+        // on these worlds alone, and not on what this thread met before.
+        let needs_sifting = batch.needs_sifting();
+        if !needs_keys && !needs_sifting {
             return Ok(());
         }
         let (posts, memo) = (&mut self.posts, &mut self.nodes.runs.memo);
         posts.collect(memo, worlds, batch);
         by_width!(words, posts.deliver(self.space, memo, packer, batch))?;
-        if self.nodes.needs_sifting {
+        if needs_sifting {
             by_width!(words, batch.sift(keys, |tag| memo.effects[tag.effect()].label));
         }
         Ok(())

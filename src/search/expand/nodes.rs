@@ -66,16 +66,16 @@ pub struct Nodes<'s> {
     /// From a link and an id to a position in `children`.
     pub sparse_children: WordMap,
     fork_tasks: Vec<TaskId>,
-    /// Whether some outcome fails, or might change nothing.
-    pub needs_sifting: bool,
     draft: Draft,
 }
 
 /// The node being built.
 #[derive(Default)]
 struct Draft {
-    /// The slots on the way to it.
-    known: Vec<SlotId>,
+    /// Counts the nodes, so that marks need no clearing.
+    number: u64,
+    /// By slot, the latest node that has it on its way.
+    known_to: Vec<u64>,
     agenda: Vec<TaskId>,
     deferred: Vec<(SlotId, TaskId)>,
     tags: Vec<Tag>,
@@ -95,8 +95,7 @@ impl<'s> Nodes<'s> {
             children: Tiles::default(),
             sparse_children: WordMap::default(),
             fork_tasks: Vec::new(),
-            needs_sifting: false,
-            draft: Draft::default(),
+            draft: Draft { known_to: vec![0; space.layout.slots.len()], ..Draft::default() },
         }
     }
 
@@ -188,9 +187,9 @@ impl<'s> Nodes<'s> {
         self.draft.begin(self.roots[root].slot, &self.fork_tasks[tasks]);
         let way =
             std::iter::successors(Some(link), |link| Some(self.recipes[*link as usize].parent));
-        self.draft
-            .known
-            .extend(way.take_while(|link| *link != 0).map(|link| self.links[link as usize].slot));
+        for link in way.take_while(|link| *link != 0) {
+            self.draft.know(self.links[link as usize].slot);
+        }
         let Link { slot, first_child, dense, .. } = self.links[link as usize];
         let id = row[slot.index()];
         let head = self.build(id, row, packer, link, after)?;
@@ -262,8 +261,8 @@ impl<'s> Nodes<'s> {
     fn work_off_agenda(&mut self, row: &[u32], packer: &mut Packer) -> Result<(), Setback> {
         let parts = &self.space.layout.parts;
         while let Some(task) = self.draft.agenda.pop() {
-            let known = &self.draft.known;
-            match self.runs.result(task, row, |part| known.contains(&parts[part].slot))? {
+            self.space.brake.check()?;
+            match self.runs.result(task, row, |part| self.draft.knows(parts[part].slot))? {
                 Err(part) => self.draft.deferred.push((parts[part].slot, task)),
                 Ok(leaf) => {
                     self.draft.agenda.extend(self.runs.memo.subtasks[leaf.subtasks].iter().rev());
@@ -291,9 +290,9 @@ impl<'s> Nodes<'s> {
         surely_changes = surely_changes
             || posts.iter().any(|post| memo.edits.always_changes(self.space, post.1));
         if surely_changes || !posts.is_empty() || effect.label.flags().has(Flags::FAILS) {
-            self.needs_sifting |= !surely_changes;
+            let doubt = if surely_changes { Flags::default() } else { Flags::NEEDS_SIFTING };
             draft.tags.push(Tag::new(at, !posts.is_empty()));
-            draft.flags = draft.flags | effect.label.flags();
+            draft.flags = draft.flags | effect.label.flags() | doubt;
         } else {
             draft.masks.truncate(first);
         }
@@ -302,9 +301,17 @@ impl<'s> Nodes<'s> {
 }
 
 impl Draft {
+    fn know(&mut self, slot: SlotId) {
+        self.known_to[slot.index()] = self.number;
+    }
+
+    fn knows(&self, slot: SlotId) -> bool {
+        self.known_to[slot.index()] == self.number
+    }
+
     fn begin(&mut self, root: SlotId, tasks: &[TaskId]) {
-        self.known.clear();
-        self.known.push(root);
+        self.number += 1;
+        self.know(root);
         self.agenda.clear();
         self.agenda.extend(tasks.iter().rev());
         self.deferred.clear();

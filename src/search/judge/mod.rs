@@ -162,6 +162,7 @@ impl<'s> Judge<'s> {
 
     #[inline(never)]
     fn answer(&mut self, row: &[u32], before: &[u32]) -> Result<u32, Setback> {
+        self.space.brake.check()?;
         self.draft.source.visit(row, before);
         for (views, row) in self.views.iter_mut().zip([row, before]) {
             views.clear();

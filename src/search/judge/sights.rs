@@ -283,8 +283,12 @@ impl<'m> Optician<'m> {
             Some(Subject::Local(local)) => argument(local).cloned(),
             _ => None,
         };
-        let subjects = model.instances().filter(|i| only.iter().all(|v| *v == Value::Instance(*i)));
-        let looks = subjects.map(|instance| {
+        let subjects = match only {
+            Some(Value::Instance(instance)) => vec![instance],
+            Some(_) => Vec::new(),
+            None => model.instances().collect(),
+        };
+        let looks = subjects.into_iter().map(|instance| {
             let own = reads.members.iter().filter(|(actor, _)| *actor == instance.actor);
             let cells = own.map(|(_, member)| shape.cell(member.of(instance))).collect();
             Look { cells, probe: probe(Some(instance)) }

@@ -84,6 +84,7 @@ impl<'g> Inquiry<'g> {
     }
 
     fn rule(&self, levels: &mut Levels, ruling: &mut Ruling) -> Result<(), Setback> {
+        levels.setting.space.brake.check()?;
         let (graph, mut open) = (self.graph, self.made.clone());
         sweeps::spread(graph, &self.region, &mut open);
         let fails = open.meets(&graph.fails).then_some(Doubt::StepFails);

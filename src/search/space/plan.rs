@@ -31,6 +31,9 @@ pub struct Plan {
     /// Whether appends may be patches. They may not once a collection nears the size limit, which
     /// only the interpreter judges.
     pub defers: bool,
+    /// Whether conditions are judged clause by clause. They may not be once one proves too much work
+    /// as a whole, which is an error that no clause shows.
+    pub has_clauses: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -47,7 +50,7 @@ impl Plan {
     /// Shared collections that are written by key start out split, as in `sample`.
     pub fn first(model: &Model, sample: Option<&World>, group: &Group) -> Plan {
         let grains = vec![Grain::default(); model.spec().actors.len()];
-        let mut plan = Plan { grains, splits: HashMap::default(), defers: true };
+        let mut plan = Plan { grains, splits: HashMap::default(), defers: true, has_clauses: true };
         let keyed = written_by_key(model);
         for cell in model.shape.globals().filter(|cell| keyed.contains(cell)) {
             let keys = sample.into_iter().flat_map(|world| keys_of(&world.cells[cell.index()]));
@@ -58,6 +61,10 @@ impl Plan {
 
     pub fn without_deferring(&self) -> Plan {
         Plan { defers: false, ..self.clone() }
+    }
+
+    pub fn without_clauses(&self) -> Plan {
+        Plan { has_clauses: false, ..self.clone() }
     }
 
     pub fn grain(&self, actor: ActorId) -> Grain {

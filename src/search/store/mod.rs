@@ -45,7 +45,8 @@ pub struct Store<'s> {
 
 impl<'s> Store<'s> {
     pub fn new(brake: &'s Brake, shards: usize) -> Result<Self, Setback> {
-        let per_shard = 64;
+        // Room is kept in the table as a whole, so a shard must be too large to fill up by chance.
+        let per_shard = 256;
         let log = brake.allocated(Pages::new(1 << 16))?;
         let table = brake.allocated(Pages::new(shards * per_shard * size_of::<Line>()))?;
         Ok(Store { brake, words: 1, len: 0, is_truncated: false, log, table, shards, per_shard })
