@@ -31,8 +31,10 @@ pub mod search;
 pub mod source;
 mod stack;
 pub mod syntax;
+mod terms;
 pub mod value;
 pub mod vm;
+mod words;
 
 pub use design::{Checked, Design, Refusal};
 pub use ir::Settings;

@@ -290,6 +290,7 @@ pub(super) fn instead_of(name: &str, receiver: &Type) -> &'static str {
     let is_collection = types::element(receiver).is_some();
     match (name, receiver) {
         ("unwrap" | "isSome" | "isNone", _) => "use `x!`, `x ?? default` or `x != none`",
+        ("isDown", Type::Instance(_)) => "write `not x.isUp()`",
         _ if !is_collection => "",
         ("len" | "length", _) => "write `.size()`",
         ("contains" | "has" | "includes" | "containsKey", _) => "write `x in collection`",

@@ -3,6 +3,7 @@
 use super::effects::{Effect, Role};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
+use crate::words::{counted, listed};
 
 /// Each with the place to blame.
 pub(super) type Problems = Vec<(Span, Problem)>;
@@ -313,7 +314,7 @@ problems! { at;
     // Lints
     Unused { what: Word, name: String } => Diagnostic::warning(format!("the {what} `{name}` is never used"))
         .label(at, "")
-        .hint("remove it, or begin its name with `_`"),
+        .hint(if what == "module" { "remove the import" } else { "remove it, or begin its name with `_`" }),
     DroppedResult { name: String } => Diagnostic::warning(format!("the result of `{name}` is never used"))
         .label(at, "")
         .hint("it changes nothing, not even its arguments: assign the result"),
@@ -417,8 +418,7 @@ fn is_short(source: &str) -> bool {
 fn count(count: usize, noun: &str) -> String {
     match count {
         0 => format!("no {noun}s"),
-        1 => format!("1 {noun}"),
-        _ => format!("{count} {noun}s"),
+        _ => counted(count as u64, noun),
     }
 }
 
@@ -430,6 +430,5 @@ fn list(names: &[impl AsRef<str>], conjunction: &str) -> String {
     if names.len() > SHOWN {
         names[SHOWN] = "more".to_owned();
     }
-    let last = names.pop().unwrap_or_default();
-    if names.is_empty() { last } else { format!("{} {conjunction} {last}", names.join(", ")) }
+    listed(&names, conjunction)
 }

@@ -86,7 +86,9 @@ pub fn abridged(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
 
 /// The candidate that `name` is most likely a typo of, if any is close.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let allowed = (name.chars().count() / 3).max(1);
+    // One edit would turn a single letter into any other.
+    let letters = name.chars().count();
+    let allowed = (letters / 3).max(usize::from(letters > 1));
     let lower = name.to_lowercase();
     candidates
         .into_iter()

@@ -1,6 +1,6 @@
 //! Functions, statements and expressions.
 
-use super::{BudgetId, ConstId, DirectiveId, SharedId, TimerId, Type, VarId};
+use super::{BinaryOp, BudgetId, ConstId, DirectiveId, SharedId, TimerId, Type, VarId};
 use crate::ids::id;
 use crate::source::Span;
 use crate::value::{ActorId, CaseId, Value};
@@ -203,31 +203,6 @@ pub struct Call {
     pub types: Vec<Type>,
     /// By the position of their parameters, in the order written.
     pub arguments: Vec<(u32, Expr)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BinaryOp {
-    Implies,
-    Or,
-    And,
-    Equal,
-    NotEqual,
-    Less,
-    LessEqual,
-    Greater,
-    GreaterEqual,
-    In,
-    NotIn,
-    /// `??`.
-    OrElse,
-    Range,
-    RangeInclusive,
-    /// Adds Ints, joins lists and strings, unites sets.
-    Plus,
-    Minus,
-    Times,
-    Divide,
-    Remainder,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

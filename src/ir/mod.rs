@@ -19,4 +19,5 @@ pub use spec::*;
 pub use types::*;
 pub use walk::Node;
 
+pub use crate::terms::{BinaryOp, Fairness, PropertyKind};
 pub use crate::value::{ActorId, CaseId};

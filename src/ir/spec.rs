@@ -1,6 +1,9 @@
 //! A spec's declarations.
 
-use super::{Case, Data, Directive, Expectation, Function, FunctionId, Scenario, Type};
+use super::{
+    Case, Data, Directive, Expectation, Fairness, Function, FunctionId, PropertyKind, Scenario,
+    Type,
+};
 use crate::ids::{id, indexes};
 use crate::source::Span;
 use crate::value::{ActorId, CaseId};
@@ -166,13 +169,6 @@ pub struct Handles {
     pub from: Option<Vec<ActorId>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Fairness {
-    Unfair,
-    Weak,
-    Strong,
-}
-
 /// An input of a step, or a `for` of a property.
 #[derive(Clone, Debug)]
 pub struct Input {
@@ -216,49 +212,18 @@ pub struct Property {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PropertyKind {
-    Always,
-    AtRest,
-    EveryStep,
-    Reachable,
-    LeadsTo,
-    Eventually,
-    InfinitelyOften,
-    EventuallyAlways,
-}
-
 impl Spec {
     /// Whether it has nothing to run or judge, and so is of use only as an import.
     pub fn is_module(&self) -> bool {
-        self.actors.is_empty() && self.properties.is_empty() && self.scenarios.is_empty()
+        self.actors.is_empty()
+            && self.init.is_none()
+            && self.properties.is_empty()
+            && self.scenarios.is_empty()
+            && self.expectations.is_empty()
     }
 
     pub fn has_faults(&self) -> bool {
         self.actors.iter().flat_map(|actor| &actor.steps).any(|step| step.kind.is_fault())
-    }
-}
-
-impl PropertyKind {
-    pub fn keyword(self) -> &'static str {
-        match self {
-            Self::Always => "always",
-            Self::AtRest => "atRest",
-            Self::EveryStep => "everyStep",
-            Self::Reachable => "reachable",
-            Self::LeadsTo => "leadsTo",
-            Self::Eventually => "eventually",
-            Self::InfinitelyOften => "infinitelyOften",
-            Self::EventuallyAlways => "eventuallyAlways",
-        }
-    }
-
-    pub fn is_safety(self) -> bool {
-        matches!(self, Self::Always | Self::AtRest | Self::EveryStep)
-    }
-
-    pub fn is_liveness(self) -> bool {
-        !self.is_safety() && self != Self::Reachable
     }
 }
 

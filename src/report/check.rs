@@ -2,10 +2,11 @@
 
 use super::growth::{stats, stopped};
 use super::narrator::equations;
+use super::unused::unused_steps;
 use super::words::{capitalised, counted};
 use super::{
     DiagnosticReport, ErrorReport, Explained, Narrator, Note, PropertyReport, Reasoner, Report,
-    Status, Story, SymmetryRow, UnusedStep, Verdict,
+    Status, Story, SymmetryRow, Verdict,
 };
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Property, PropertyId, PropertyKind, Spec};
@@ -81,16 +82,9 @@ impl Report {
         findings: &Findings,
         warnings: &[Diagnostic],
     ) -> Report {
-        let spec = narrator.spec();
         let reasoner = &mut Reasoner::new(narrator);
         let properties = findings.properties.iter();
-        let never_ran =
-            findings.never_ran.iter().filter(|_| findings.stop.is_none() && findings.states > 0);
-        let never_ran = never_ran.map(|(actor, step)| {
-            let (actor, step) = (&spec.actors[*actor], &spec.actors[*actor].steps[*step]);
-            let place = narrator.place(step.span);
-            UnusedStep { actor: actor.name.clone(), step: narrator.head(step), place }
-        });
+        let is_whole = findings.stop.is_none() && findings.states > 0;
         Report {
             header: narrator.header(),
             status: Status::of(findings),
@@ -110,7 +104,11 @@ impl Report {
             }),
             error: findings.error.as_ref().map(|error| ErrorReport::new(reasoner, error)),
             notes: notes(reasoner, findings),
-            never_ran: never_ran.collect(),
+            never_ran: if is_whole {
+                unused_steps(narrator, &findings.never_ran)
+            } else {
+                Vec::new()
+            },
             stats: findings.census.as_ref().map(|census| stats(narrator, census, findings)),
             diagnostics: DiagnosticReport::all(warnings, narrator.sources),
         }

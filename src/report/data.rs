@@ -162,6 +162,8 @@ pub struct UnusedStep {
     /// Its head, such as `on Denied`.
     pub step: String,
     pub place: Place,
+    /// What rules it out in every world, such as a budget of 0. Null if nothing plainly does.
+    pub cause: Option<String>,
 }
 
 /// Why the search is as large as it is.

@@ -18,6 +18,7 @@ mod scenario;
 mod simulate;
 mod story;
 pub mod text;
+mod unused;
 pub mod words;
 
 pub use check::{Finding, traces};

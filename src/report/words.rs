@@ -1,21 +1,6 @@
-//! Numbers and lists as a reader expects them.
+//! The small phrases of a report.
 
-pub use crate::vm::limits::grouped;
-
-/// `1 step`, `1,200 steps`.
-pub fn counted(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number as usize), if number == 1 { "" } else { "s" })
-}
-
-/// `a`, `a or b`, `a, b or c`.
-pub fn listed(items: &[String], conjunction: &str) -> String {
-    match items {
-        [rest @ .., last] if !rest.is_empty() => {
-            format!("{} {conjunction} {last}", rest.join(", "))
-        }
-        _ => items.concat(),
-    }
-}
+pub use crate::words::{counted, grouped, listed, shortened};
 
 /// `512 MiB`, `1.5 GiB`.
 pub fn bytes(amount: u64) -> String {
@@ -34,12 +19,4 @@ pub(super) fn moment(steps: usize) -> String {
 pub(super) fn capitalised(text: &str) -> String {
     let mut characters = text.chars();
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
-}
-
-/// The first `most` characters, with a mark if there are more.
-pub(super) fn shortened(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
-        Some((at, _)) => format!("{}…", &text[..at]),
-        None => text.into(),
-    }
 }

@@ -300,8 +300,5 @@ pub(super) fn number_value(text: &str) -> Option<i64> {
 
 /// A token's text, short enough for a message.
 pub(super) fn abridged(text: &str) -> String {
-    match text.char_indices().nth(40) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+    crate::words::shortened(text, 40)
 }

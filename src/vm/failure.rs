@@ -1,11 +1,12 @@
 //! How running code can fail, and the words for it.
 
 use super::limits::{
-    MAX_CALL_DEPTH, MAX_ELEMENTS, MAX_FUEL, MAX_NESTING, MAX_PARTS, MAX_STRING, MAX_WORK, grouped,
+    MAX_CALL_DEPTH, MAX_ELEMENTS, MAX_FUEL, MAX_NESTING, MAX_PARTS, MAX_STRING, MAX_WORK,
 };
 use crate::ir::{ActorId, Spec};
 use crate::source::Span;
 use crate::value::Value;
+use crate::words::grouped;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {

@@ -106,11 +106,3 @@ pub(super) fn ensure(holds: bool, otherwise: impl FnOnce() -> FailureKind) -> Fa
 fn fail(kind: impl FnOnce() -> FailureKind) -> Fault {
     kind().into()
 }
-
-/// A number with commas between its thousands.
-pub fn grouped(number: usize) -> String {
-    match number {
-        0..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
-}

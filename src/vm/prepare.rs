@@ -11,7 +11,7 @@ use super::bytecode::Code;
 use super::compile::compile;
 use super::failure::{Failure, FailureKind};
 use super::host::{Host, State};
-use super::limits::{MAX_INSTANCES, MAX_WORK, Meter, grouped};
+use super::limits::{MAX_INSTANCES, MAX_WORK, Meter};
 use super::machine::Machine;
 use super::operators::int;
 use super::program::Program;
@@ -24,6 +24,7 @@ use crate::ir::{
     StmtKind, Type,
 };
 use crate::value::{Instance, Value};
+use crate::words::grouped;
 
 /// What folding may spend on one expression, and on all that take longer than usual.
 const FOLD_ALLOWANCE: i64 = 20_000;

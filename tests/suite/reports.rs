@@ -31,6 +31,7 @@ const REPORTS: &[(&str, &str)] = &[
     ("error_recursion", "check tests/reports/errors.fey --variant recursion"),
     ("no_initial_world", "check tests/cases/no-initial-world.fey"),
     ("verdicts", "check tests/reports/verdicts.fey"),
+    ("unused", "check tests/reports/unused.fey"),
     ("masked", "check tests/reports/masked.fey"),
     ("too_big", "check tests/reports/growing.fey --depth 12"),
     ("stats", "check tests/reports/masked.fey --stats --brief"),

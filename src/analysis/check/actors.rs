@@ -221,10 +221,9 @@ impl<'a> Checker<'a> {
                 self.report(words, Problem::FairFault);
                 Fairness::Unfair
             }
-            Some((ast::Fairness::Strong, _)) => Fairness::Strong,
-            Some((ast::Fairness::Unfair, _)) => Fairness::Unfair,
+            Some((fairness, _)) => fairness,
             None if kind.is_fault() || matches!(kind, StepKind::Action) => Fairness::Unfair,
-            Some((ast::Fairness::Weak, _)) | None => Fairness::Weak,
+            None => Fairness::Weak,
         }
     }
 

@@ -104,6 +104,11 @@ impl Checker<'_> {
                 "only a type that ends in `?` can be `none`"
             }
             (Type::Optional(_), Type::Bool) => "compare it with `none`, or use `if let`",
+            (Type::Data(data, _), Type::Bool)
+                if self.spec.variants.iter().any(|case| self.spec.cases[*case].data == *data) =>
+            {
+                "test for a variant as in `variant == fixed`"
+            }
             (Type::Int, Type::Bool) => "compare it, as in `n != 0`",
             (Type::Set(_) | Type::Bag(_), Type::List(_)) => "`.toList()` makes a list",
             (Type::List(_) | Type::Bag(_), Type::Set(_)) => "`.toSet()` makes a set",

@@ -169,10 +169,20 @@ impl<'a> Checker<'a> {
         Meaning::Unknown
     }
 
-    /// How to write a name that belongs to an imported module or to an actor.
+    /// How to write a name that belongs to the message in hand, an imported module or an actor.
     fn elsewhere(&self, name: &Name) -> Option<String> {
         if self.trial || self.suggestions >= SUGGESTION_LIMIT {
             return None;
+        }
+        if let Some(Type::Data(data, _)) =
+            self.body.message.and_then(|id| Some(&self.body.locals.get(id.index())?.ty))
+            && self.spec.data[*data]
+                .cases
+                .iter()
+                .flat_map(|case| &self.spec.cases[*case].fields)
+                .any(|field| field.name == name.text)
+        {
+            return Some(format!("msg.{}", name.text));
         }
         let has = |meaning| match meaning {
             Meaning::Module(file) => self.exported(file, &name.text).next().is_some(),

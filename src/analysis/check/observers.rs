@@ -49,10 +49,7 @@ impl<'a> Checker<'a> {
     }
 
     fn property(&mut self, written: &'a ast::Property, item: &ast::Item) {
-        macro_rules! same {
-            ($($name:ident)*) => { match written.kind { $(ast::PropertyKind::$name => PropertyKind::$name),* } };
-        }
-        let kind = same!(Always AtRest EveryStep Reachable LeadsTo Eventually InfinitelyOften EventuallyAlways);
+        let kind = written.kind;
         let (name, id) = (&written.name, PropertyId::new(self.spec.properties.len()));
         enter_apart(&mut self.properties, name, Some(id), &mut self.problems);
         self.describe(name, SymbolKind::Property, &item.doc, |_| {

@@ -8,24 +8,15 @@ use crate::ir::{BinaryOp, Expr, ExprKind, Type};
 use crate::source::Span;
 use crate::syntax::ast;
 
-fn lowered(op: ast::BinaryOp) -> BinaryOp {
-    macro_rules! same {
-        ($($name:ident)*) => { match op { $(ast::BinaryOp::$name => BinaryOp::$name),* } };
-    }
-    same!(Implies Or And Equal NotEqual Less LessEqual Greater GreaterEqual In NotIn OrElse Range
-        RangeInclusive Plus Minus Times Divide Remainder)
-}
-
 impl Checker<'_> {
     pub(super) fn binary(
         &mut self,
-        op: ast::BinaryOp,
+        op: BinaryOp,
         at: Span,
         left: &ast::Expr,
         right: &ast::Expr,
         span: Span,
     ) -> Expr {
-        let op = lowered(op);
         let operands = match op {
             BinaryOp::Implies | BinaryOp::Or | BinaryOp::And => Some(&Type::Bool),
             BinaryOp::Range

@@ -126,8 +126,8 @@ impl Reasoner<'_> {
                 lines.push(Note::new(1, format!("{subject} could go on, but {why}")));
             }
         }
-        let opening = "After a fault, the design can come to a halt. It is not counted as stuck, \
-                       but only because of a limit:";
+        let opening = "After a fault, a run can end because a limit is used up. That does not count \
+                       as stuck, so the limit may hide a real hang:";
         [vec![Note::new(0, opening)], abridged(lines, MAX_LINES)].concat()
     }
 

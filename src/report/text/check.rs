@@ -1,5 +1,6 @@
 //! The report of `feynman check`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::page::{DEFAULT_WIDTH, FAINT, PLAIN, Page};
@@ -76,15 +77,34 @@ impl Page {
     }
 }
 
+/// A step with no plain cause may be a mistake, so it gets its line number. The others are faint.
 fn never_ran(page: &mut Page, report: &Report) {
+    let mut suspects = Vec::new();
+    let mut by_cause: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    for step in &report.never_ran {
+        match &step.cause {
+            Some(cause) => by_cause.entry(cause).or_default().push(step),
+            None => suspects.push(step),
+        }
+    }
     if !report.never_ran.is_empty() {
         page.gap();
+    }
+    if !suspects.is_empty() {
         page.say(0, PLAIN, "These steps never ran, so nothing about them was checked:");
     }
-    for steps in report.never_ran.chunk_by(|a, b| a.actor == b.actor) {
+    for steps in suspects.chunk_by(|a, b| a.actor == b.actor) {
         let heads: Vec<_> =
             steps.iter().map(|s| format!("`{}` (line {})", s.step, s.place.line)).collect();
         page.hanging(2, 2, PLAIN, &format!("{}: {}", steps[0].actor, heads.join(", ")));
+    }
+    for (cause, steps) in by_cause {
+        let owned = steps.chunk_by(|a, b| a.actor == b.actor).map(|steps| {
+            let heads: Vec<_> = steps.iter().map(|s| format!("`{}`", s.step)).collect();
+            format!("{}'s {}", steps[0].actor, listed(&heads, "and"))
+        });
+        let owned = owned.collect::<Vec<_>>().join("; ");
+        page.hanging(0, 2, FAINT, &format!("Never ran, as {cause}: {owned}."));
     }
 }
 

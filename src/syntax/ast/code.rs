@@ -1,6 +1,6 @@
 //! Types, statements, patterns and expressions.
 
-use super::{Name, Number, Path};
+use super::{BinaryOp, Name, Number, Path};
 use crate::source::Span;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -221,30 +221,6 @@ pub enum Piece {
 pub struct Argument {
     pub name: Option<Name>,
     pub value: Expr,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BinaryOp {
-    Implies,
-    Or,
-    And,
-    Equal,
-    NotEqual,
-    Less,
-    LessEqual,
-    Greater,
-    GreaterEqual,
-    In,
-    NotIn,
-    /// `??`.
-    OrElse,
-    Range,
-    RangeInclusive,
-    Plus,
-    Minus,
-    Times,
-    Divide,
-    Remainder,
 }
 
 /// How tightly an operator binds, loosest first.

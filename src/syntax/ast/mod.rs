@@ -8,6 +8,7 @@ mod code;
 pub use code::*;
 
 use crate::source::Span;
+pub use crate::terms::{BinaryOp, Fairness, PropertyKind};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct File {
@@ -233,13 +234,6 @@ pub struct Step {
     pub body: Option<Block>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fairness {
-    Unfair,
-    Weak,
-    Strong,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum StepKind {
     On(Handles),
@@ -305,18 +299,6 @@ pub struct Property {
     /// The left side of a `leadsTo`.
     pub premise: Option<Expr>,
     pub claim: Expr,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PropertyKind {
-    Always,
-    AtRest,
-    EveryStep,
-    Reachable,
-    LeadsTo,
-    Eventually,
-    InfinitelyOften,
-    EventuallyAlways,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 //!
 //! What was expected is found by asking the grammar which lexemes could have come next.
 
+use super::habits::foreign_word;
 use super::repair::Faulty;
 use super::{Context, Recovery, layout};
 use crate::diagnostic::Diagnostic;
@@ -201,6 +202,18 @@ impl<'a> Recovery<'a, '_> {
         let (keyword, found, last) = (spelling(head), spelling(at), spelling(at.wrapping_sub(1)));
         let wants = |token| expected.tokens.contains(&token);
         let last_if = lexemes[..at].iter().rposition(|lexeme| lexeme.spelling == "if");
+        // A word that the language lacks is read as a name, so the grammar fails just after it.
+        if let Some(before) = at
+            .checked_sub(1)
+            .filter(|_| lexemes.get(at).is_some_and(|it| it.is_word() && !it.begins_line))
+            && let Some((message, hint)) = foreign_word(
+                lexemes[before].text(self.errors.text),
+                keyword,
+                spelling(before.wrapping_sub(1)),
+            )
+        {
+            return Some((before, message, hint));
+        }
         let (message, hint) = match (keyword, found) {
             ("record" | "message", "{") if at == head + 2 => {
                 ("fields go in round brackets", "write them as in `Entry(term: Int, value: Int)`")
@@ -316,12 +329,16 @@ impl<'a> Recovery<'a, '_> {
                 && last != "."
                 && self.is_expression(lexemes) =>
             {
-                return Some((
-                    0,
-                    "this value is not used",
-                    "a statement assigns, calls or begins with a keyword; \
-                     to give a function's result, write `return`",
-                ));
+                let hint = match context {
+                    Context::Script => {
+                        "a scenario takes a step with a keyword, as in `do Client.ask`"
+                    }
+                    _ => {
+                        "a statement assigns, calls or begins with a keyword; \
+                          to give a function's result, write `return`"
+                    }
+                };
+                return Some((0, "this value is not used", hint));
             }
             _ => return None,
         };

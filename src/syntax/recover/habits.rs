@@ -53,8 +53,8 @@ pub(super) const HABITS: &[Habit] = &[
     habit(&["=="], "=", "`==` compares, and does not assign"),
     habit(&["="], ":", "expected `:`, found `=`"),
     habit(&["="], "==", "`=` assigns, and does not compare"),
-    habit(&["->"], ":", "a function's result follows `:`, not `->`"),
     habit(&["->", ":"], "=>", "expected `=>`, found `{}`"),
+    habit(&["->"], ":", "a function's result follows `:`, not `->`"),
     habit(&["=>", "==>", "->", "⇒", "→"], "implies", NO_OPERATOR),
     habit(&[":", "of"], "in", "expected `in`, found `{}`"),
     habit(&[":"], "=", "expected `=`, found `:`"),
@@ -65,6 +65,7 @@ pub(super) const HABITS: &[Habit] = &[
     habit(&["struct", "class"], "record", NO_KEYWORD),
     habit(&["process", "machine", "class", "node", "role"], "actor", NO_KEYWORD),
     habit(&["event"], "message", NO_KEYWORD),
+    habit(&["fifo"], "ordered", NO_KEYWORD),
     habit(&["receive", "upon", "handle"], "on", NO_KEYWORD),
     habit(&["invariant"], "property", NO_KEYWORD),
     habit(&["use", "include"], "import", NO_KEYWORD),
@@ -83,3 +84,27 @@ pub(super) const HABITS: &[Habit] = &[
     habit(&["if", "when"], "where", "expected `where`, found `{}`"),
     habit(&["else"], "or", "the branches of `either` are parted by `or`"),
 ];
+
+/// The error and the hint for a word that no small edit replaces. `keyword` begins its declaration
+/// or statement, and `previous` comes just before it.
+pub(super) fn foreign_word(
+    word: &str,
+    keyword: &str,
+    previous: &str,
+) -> Option<(&'static str, &'static str)> {
+    let in_property = keyword == "property";
+    Some(match word {
+        "forall" => ("there is no `forall` keyword", "write it as in `Node.all(n => n.ready)`"),
+        "exists" => ("there is no `exists` keyword", "write it as in `Node.any(n => n.ready)`"),
+        "broadcast" => (
+            "there is no `broadcast` keyword",
+            "`send` takes a set of instances, as in `send Ping to others`",
+        ),
+        "never" if in_property => ("there is no `never` keyword", "write `always not (…)`"),
+        "always" | "eventually" if in_property && previous != ":" => (
+            "a property has only one word such as `always` or `eventually`",
+            "write `P leadsTo Q`, `eventuallyAlways P` or `infinitelyOften P`",
+        ),
+        _ => return None,
+    })
+}

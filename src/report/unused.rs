@@ -1,0 +1,79 @@
+//! The steps that never ran, and which of them never could.
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Narrator, UnusedStep};
+use crate::ir::{ActorId, DataId, Expr, FunctionId, Spec, StepId, StepKind, StmtKind, Type};
+use crate::vm::Program;
+
+pub(super) fn unused_steps(narrator: &Narrator, steps: &[(ActorId, StepId)]) -> Vec<UnusedStep> {
+    let (program, spec) = (&narrator.model.program, narrator.spec());
+    let sent = sent(program, steps);
+    let unused = |&(id, step): &(ActorId, StepId)| {
+        let (actor, declared) = (&spec.actors[id], &spec.actors[id].steps[step]);
+        let messages = declared.kind.messages();
+        let is_starved = !messages.is_empty()
+            && messages.iter().all(|case| !sent.contains(&spec.cases[*case].data));
+        let starved = || is_starved.then(|| "these settings send no such message".into());
+        UnusedStep {
+            actor: actor.name.clone(),
+            step: narrator.head(declared),
+            place: narrator.place(declared.span),
+            cause: switched_off(program, id, step).or_else(starved),
+        }
+    };
+    steps.iter().map(unused).collect()
+}
+
+/// What rules a step out in every world, as a clause.
+fn switched_off(program: &Program, id: ActorId, step_id: StepId) -> Option<String> {
+    let spec = &program.spec;
+    let (actor, step) = (&spec.actors[id], &spec.actors[id].steps[step_id]);
+    let stops = || actor.steps.iter().any(|step| matches!(step.kind, StepKind::Stop { .. }));
+    if program.counts[id.index()] == 0 {
+        Some(format!("`{}` has no instances", actor.name))
+    } else if let Some(budget) = step.spends.iter().find(|it| program.budgets[it.index()] == 0) {
+        Some(format!("the budget `{}` is 0", spec.budgets[*budget].name))
+    } else if program.at_most(id, step_id) == Some(0) {
+        Some("`atMost` is 0".into())
+    } else if step.guards.iter().any(|guard| is_false(spec, *guard)) {
+        Some("these settings make the guard false".into())
+    } else if matches!(step.kind, StepKind::Restart) && !stops() {
+        Some("only a `stop` takes an instance down, and there is none".into())
+    } else {
+        None
+    }
+}
+
+fn is_false(spec: &Spec, guard: FunctionId) -> bool {
+    spec.functions[guard].expression().and_then(Expr::truth) == Some(false)
+}
+
+/// The messages that might be sent: by code that folding has left, in a step that might run.
+fn sent(program: &Program, unused: &[(ActorId, StepId)]) -> HashSet<DataId> {
+    let spec = &program.spec;
+    let mut doubtful = HashSet::default();
+    let mut handlers: HashMap<DataId, Vec<FunctionId>> = HashMap::default();
+    for &(actor, id) in unused {
+        let step = &spec.actors[actor].steps[id];
+        if switched_off(program, actor, id).is_some() {
+            doubtful.extend(step.body);
+        } else if let [message] = step.kind.messages() {
+            doubtful.extend(step.body);
+            handlers.entry(spec.cases[*message].data).or_default().extend(step.body);
+        }
+    }
+    let functions = (0..spec.functions.len()).map(FunctionId::new);
+    let mut pending: Vec<_> = functions.filter(|id| !doubtful.contains(id)).collect();
+    let mut sent = HashSet::default();
+    while let Some(id) = pending.pop() {
+        spec.functions[id].walk_statements(&mut |stmt| {
+            if let StmtKind::Send { message: Expr { ty: Type::Data(data, _), .. }, .. } = &stmt.kind
+            {
+                sent.insert(*data);
+                pending.extend(handlers.remove(data).unwrap_or_default());
+            }
+        });
+    }
+    sent
+}
