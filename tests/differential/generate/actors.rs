@@ -66,6 +66,12 @@ impl Generator {
             Style::Lean => 4 - instances.min(3),
             Style::Cyclic => 3 - instances.min(3),
         };
+        if self.style == Style::Metered && self.percent(35) {
+            let (ty, is_ghost) = (self.any_type(1).many(Kind::List), self.rng.bool());
+            let (kind, ty_name) = (if is_ghost { "ghost " } else { "" }, self.name_of(&ty));
+            self.lines.push(format!("{kind}var history: {ty_name} = []"));
+            self.history = Some(Variable { term: term("history", ty), is_ghost });
+        }
         if self.style == Style::Cyclic {
             self.lines.push("var turn = 0".into());
             self.shared.push(Variable { term: term("turn", Ty::Int), is_ghost: false });

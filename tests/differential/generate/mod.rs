@@ -64,6 +64,8 @@ struct Generator {
     actors: Vec<Actor>,
     messages: Vec<Message>,
     shared: Vec<Variable>,
+    /// A shared list that is only ever pushed to.
+    history: Option<Variable>,
     constants: Vec<scope::Term>,
     budgets: Vec<String>,
     scope: Scope,

@@ -92,6 +92,7 @@ impl Generator {
             self.scope.terms.extend(own.and_then(|own| own.timer.clone()));
             let variables =
                 self.shared.iter().chain(own.into_iter().flat_map(|own| &own.variables));
+            let variables = variables.chain(&self.history);
             let seen = variables.filter(|variable| !variable.is_ghost || sight > Sight::Local);
             // Twice, since they are what makes one world differ from the next.
             self.scope.terms.extend(seen.flat_map(|v| [v.term.clone(), v.term.clone()]));

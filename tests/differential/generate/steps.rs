@@ -181,6 +181,11 @@ impl Generator {
             body.push(format!("turn = {}", self.pick(&["0", "1", "(turn + 1) % 2"])));
         }
         let is_limited = self.scope.is_limited;
+        if let Some(event) = self.history.as_ref().and_then(|history| history.term.ty.element()) {
+            while is_limited && self.can_make(&event) && self.percent(55) {
+                body.push(format!("history.push({})", self.stored(&event, 0)));
+            }
+        }
         self.scope.is_limited |= sends.is_some();
         let forwarded = (self.scope.may_forward && self.percent(if is_cyclic { 80 } else { 40 }))
             .then(|| self.below(self.messages.len()));
