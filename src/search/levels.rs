@@ -17,7 +17,7 @@ use super::{AfterFinding, Setback, Stop, Unused};
 use crate::model::World;
 
 const ROUND: usize = 1 << 15;
-/// The worlds that one thread takes at a time.
+/// The worlds whose successors are stored together. Threads take a few times as many at once.
 const CHUNK: usize = 512;
 /// Smaller rounds are not worth sharing, nor smaller searches worth starting threads for.
 const LEAST_SHARED_ROUND: usize = 2048;
@@ -225,7 +225,7 @@ impl<'s> Levels<'s> {
             // Batches begin at the same worlds however a round is shared, since they set the order.
             let batch = self.setting.batch_size();
             let chunk =
-                (worlds.len() / (8 * self.crew.size())).clamp(1, CHUNK).next_multiple_of(batch);
+                (worlds.len() / (8 * self.crew.size())).clamp(1, 4 * CHUNK).next_multiple_of(batch);
             return self.crew.lead(|| self.shared_round(worlds, chunk));
         }
         for first in worlds.clone().step_by(CHUNK) {

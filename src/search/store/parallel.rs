@@ -18,7 +18,9 @@ pub struct Parcel {
     bins: Vec<Bin>,
 }
 
+/// Aligned, as are the others here, so that no two threads write to one cache line.
 #[derive(Default)]
+#[repr(align(128))]
 struct Bin {
     keys: Vec<u64>,
     /// Where each is in the parcel.
@@ -50,6 +52,10 @@ impl Parcel {
     pub fn sort_into_bins(&mut self, store: &Store) {
         self.bins.resize_with(store.shards, Bin::default);
         for bin in &mut self.bins {
+            // Another core has these lines. Claiming them in one burst is quicker than one by one.
+            bin.keys.fill(0);
+            bin.positions.fill(0);
+            std::hint::black_box(&bin);
             bin.keys.clear();
             bin.positions.clear();
         }
