@@ -90,8 +90,8 @@ impl<'a> Coupling<'a> {
         }
     }
 
-    /// The sources to try, the log that is furthest behind first. The set is grown from a log that
-    /// is not `passed`; it is empty if there is none.
+    /// The sources to try, the log that is furthest behind first. None of them is `passed`, and
+    /// there are none only if every log that is not finished is.
     pub fn select(&self, node: &Node, passed: &[usize]) -> Sources {
         let share = |log: &usize| match node.positions.get(*log) {
             Some(position) => u64::from(*position) * self.shares[*log],
@@ -104,7 +104,7 @@ impl<'a> Coupling<'a> {
         }
         seeds.sort_by_key(share);
         if !self.leeway.infers && !seeds.is_empty() {
-            seeds.extend(self.logs.len()..self.sources);
+            seeds.extend((self.logs.len()..self.sources).filter(|it| !passed.contains(it)));
             return seeds;
         }
         let mut best = ((usize::MAX, true), Sources::new());
@@ -113,7 +113,7 @@ impl<'a> Coupling<'a> {
         for seed in seeds.first().into_iter().chain(ready).take(MAX_SEEDS) {
             let mut set = self.closure(node, *seed);
             if set.len() > 1 {
-                set.retain(|source| self.is_ready(node, *source));
+                set.retain(|source| !passed.contains(source) && self.is_ready(node, *source));
             }
             // Given time, a sender may make a fault needless.
             let needs_fault = |it: &usize| !self.is_at_hand(node, *it) && self.is_ready(node, *it);

@@ -48,8 +48,17 @@ impl Meter<'_> {
 #[derive(Clone, Copy)]
 pub(super) struct Beam {
     pub width: usize,
-    /// Whether to go on with the other logs where one is at a dead end.
-    pub is_tolerant: bool,
+    pub sweep: Sweep,
+}
+
+/// Which logs are tried at a node.
+#[derive(Clone, Copy)]
+pub(super) enum Sweep {
+    /// Just enough to find a whole explanation, if there is one.
+    Needed,
+    /// Where those are at a dead end, others too.
+    Tolerant,
+    All,
 }
 
 /// What a level has left out.
@@ -196,15 +205,19 @@ impl<'a> Climber<'a> {
             (self.logs.len(), Sources::new(), std::mem::take(&mut self.own));
         let mut is_complete = true;
         loop {
-            let mut sources = self.coupling.select(node, &tried);
-            sources.retain(|source| !tried.contains(source));
+            let sources = self.coupling.select(node, &tried);
             let events = sources.iter().filter(|source| **source < logs).map(|log| {
                 (self.logs[*log].event(node.positions[*log] as usize), Cause::Log(*log as u32))
             });
             is_complete &=
                 self.matcher.gather(node, events, beam.width + 1, &mut own).is_continue();
             tried.extend_from_slice(&sources);
-            if !beam.is_tolerant || !own.is_empty() || sources.is_empty() {
+            let is_enough = match beam.sweep {
+                Sweep::Needed => true,
+                Sweep::Tolerant => !own.is_empty(),
+                Sweep::All => false,
+            };
+            if is_enough || sources.is_empty() {
                 break;
             }
         }

@@ -7,7 +7,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::level::{Beam, Climber, Cut, Level};
+use super::level::{Beam, Climber, Cut, Level, Sweep};
 use super::node::Node;
 use crate::search::Stop;
 
@@ -25,6 +25,9 @@ const CALM: usize = 64;
 const VICINITY: usize = 256;
 const VICINITY_WIDTH: usize = 64;
 const FAR_WIDTH: usize = 4;
+/// Where the logs have no more combinations of prefixes than this, every interleaving is tried.
+const SMALL_PREFIXES: usize = 2_048;
+const SMALL_WIDTH: usize = 512;
 
 pub(super) enum Ending {
     Explained(Node),
@@ -76,7 +79,7 @@ impl<'a> Search<'a> {
         let (mut was_cut, mut guessed) = (false, None);
         while now.level < total {
             let cost = now.nodes.first().map_or(0, |node| node.cost);
-            let beam = Beam { width: self.width, is_tolerant: false };
+            let beam = Beam { width: self.width, sweep: Sweep::Needed };
             let Level { nodes, progress, cut } = self.climber.climb(now.nodes, beam);
             now = Checkpoint { nodes, is_whole: now.is_whole && cut == Cut::Nothing, ..now };
             was_cut |= cut != Cut::Nothing;
@@ -126,11 +129,15 @@ impl<'a> Search<'a> {
         let far_enough = self.checkpoints.iter().rfind(|it| it.level + VICINITY <= hardest);
         let Checkpoint { mut level, mut nodes, .. } =
             far_enough.unwrap_or(&self.checkpoints[0]).clone();
+        let mut lengths = self.climber.logs.iter().map(|log| log.len() + 1);
+        let is_small =
+            lengths.try_fold(1, usize::checked_mul).is_some_and(|all| all <= SMALL_PREFIXES);
+        let (sweep, least) =
+            if is_small { (Sweep::All, SMALL_WIDTH) } else { (Sweep::Tolerant, VICINITY_WIDTH) };
         let mut soon_after = None;
         loop {
-            let width =
-                if soon_after.is_some() { FAR_WIDTH } else { self.width.max(VICINITY_WIDTH) };
-            let next = self.climber.climb(nodes, Beam { width, is_tolerant: true });
+            let width = if soon_after.is_some() { FAR_WIDTH } else { self.width.max(least) };
+            let next = self.climber.climb(nodes, Beam { width, sweep });
             nodes = next.nodes;
             if next.progress != Ok(true) {
                 return if level >= hardest { (nodes, soon_after) } else { (furthest, None) };

@@ -112,7 +112,7 @@ fn random_events(model: &Model, rng: &mut Rng) -> Vec<Json> {
     let stepper = &mut Stepper::new(model);
     stepper.set_limits(Terms::default().limits(model));
     let (mut world, mut events) = (rng.choice(starts(stepper)).unwrap(), Vec::new());
-    for _ in 0..rng.usize(3..10) {
+    for _ in 0..rng.usize(3..14) {
         let mut possible = steps(stepper, &world);
         let on_message = |step: &Transition| step.taken.letter(model.spec()).is_some();
         if rng.bool() && possible.iter().any(on_message) {
