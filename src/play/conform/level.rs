@@ -28,9 +28,15 @@ pub(super) struct Meter<'a> {
     pub brake: &'a Brake,
     pub most: u64,
     pub tried: Cell<u64>,
+    /// How many of those do not count towards `most`.
+    pub forgiven: Cell<u64>,
 }
 
 impl Meter<'_> {
+    /// For work that only serves the report, once the verdict is known.
+    pub fn renew(&self) {
+        self.forgiven.set(self.tried.get());
+    }
     /// A copy of a node, to take a choice on.
     fn copy(&self, node: &Node, choice: &Choice) -> Result<Node, Stop> {
         let written = choice.delta.writes.iter().map(|(_, value)| value.extent().parts);
@@ -39,7 +45,8 @@ impl Meter<'_> {
     }
     fn charge(&self, worlds: usize) -> Result<(), Stop> {
         self.tried.set(self.tried.get() + worlds as u64);
-        let too_many = (self.tried.get() > self.most).then_some(Stop::States(self.most));
+        let too_many =
+            (self.tried.get() - self.forgiven.get() > self.most).then_some(Stop::States(self.most));
         too_many.or_else(|| self.brake.stop()).map_or(Ok(()), Err)
     }
 }

@@ -115,7 +115,7 @@ pub fn conform(
     let replayer =
         Replayer { leeway: &eager, starts: &starts, limits: terms.limits(model), kept: terms.kept };
     Brake::watch(options, |brake| {
-        let meter = Meter { brake, most, tried: Cell::new(0) };
+        let meter = Meter { brake, most, tried: Cell::new(0), forgiven: Cell::new(0) };
         let inquiry = Inquiry { logs, hidden: &hidden, lazy: &lazy, replayer, meter };
         let conformance = inquiry.decide(watched, terms.may_infer(model.spec()))?;
         Ok(Some(Conformance { states: inquiry.meter.tried.get(), ..conformance }))
@@ -155,26 +155,29 @@ impl Inquiry<'_> {
             if explanation.breaches.is_empty() {
                 break;
             }
-            let (ending, faults) =
-                (self.search(leeway, judge, None).run(), any.faults(eager.model));
-            match ending {
-                Ending::Explained(node) => any = node,
-                Ending::Stopped(stop, _) => {
-                    return Ok(verdict(Judgement::Stopped(stop), explanation));
+            let (judgement, furthest) = match self.search(leeway, judge, None).run() {
+                Ending::Impossible(furthest) => (Judgement::Unsafe, furthest),
+                Ending::Stopped(stop, furthest) => (Judgement::Stopped(stop), furthest),
+                Ending::Explained(node) => {
+                    let [before, after] = [&any, &node].map(|it| it.faults(eager.model));
+                    needless = if leeway.infers { 0 } else { after.saturating_sub(before) };
+                    if needless > 0 {
+                        spared.extend(explanation.breaches.iter().map(|breach| breach.property));
+                    }
+                    (explanation, any) = (self.replayer.explain(&node, &all)?, node);
+                    continue;
                 }
-                Ending::Impossible(furthest) => {
-                    // The run that stays safe for longest shows the step that cannot be avoided.
-                    let ending = self.search(leeway, &none, Some(furthest)).run();
-                    let latest = if let Ending::Explained(node) = ending { node } else { any };
-                    return Ok(verdict(Judgement::Unsafe, self.replayer.explain(&latest, judge)?));
-                }
-            }
-            let former = std::mem::replace(&mut explanation, self.replayer.explain(&any, &all)?);
-            needless =
-                if leeway.infers { 0 } else { any.faults(eager.model).saturating_sub(faults) };
-            if needless > 0 {
-                spared.extend(former.breaches.iter().map(|breach| breach.property));
-            }
+            };
+            // The run that stays safe for longest shows the step that is hardest to avoid.
+            self.meter.renew();
+            let ending = self.search(leeway, &none, Some(furthest)).run();
+            let latest = if let Ending::Explained(node) = ending { node } else { any };
+            let told = self.replayer.explain(&latest, judge)?;
+            return match (told.breaches.is_empty(), judgement) {
+                (false, _) => Ok(verdict(judgement, told)),
+                (true, Judgement::Unsafe) => Err(Bug("a safe explanation of a log was ruled out")),
+                (true, _) => Ok(verdict(judgement, explanation)),
+            };
         }
         if !explanation.breaches.is_empty() {
             return Err(Bug("a safe explanation of a log breaks a property"));
